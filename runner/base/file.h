@@ -1,0 +1,37 @@
+/* Files and paths. Messages name the path and the system's reason. */
+#pragma once
+
+#include "base/error.h"
+
+/* Reads a regular file of at most `limit` bytes; a NUL follows the data. Anything else, such as
+ * a FIFO, is refused without blocking. */
+bool file_read(struct arena *arena, const char *path, size_t limit, struct blob *out,
+               struct error *err);
+/* Writes under a temporary name and renames, so that a failure leaves the old file whole. A link
+ * is followed, and a device or pipe is written in place. */
+bool file_write(const char *path, struct blob bytes, struct error *err);
+/* Whether file_write can be expected to succeed: for asking before long work. */
+bool file_can_write(const char *path, struct error *err);
+/* Writes all of `bytes` to a descriptor. On failure errno holds the reason. */
+bool file_write_all(int fd, struct blob bytes);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+/* Makes the folder and its missing parents. */
+bool file_make_folder(const char *path, struct error *err);
+/* A new private folder under TMPDIR. The caller removes it with file_remove_tree. */
+const char *file_temp_folder(struct arena *arena, struct error *err);
+void file_remove_tree(const char *path);
+/* The paths that match a shell pattern, sorted. */
+struct strings file_glob(struct arena *arena, const char *pattern);
+
+/* `name` itself when it is absolute or `folder` is ".". */
+const char *path_join(struct arena *arena, const char *folder, const char *name);
+const char *path_folder(struct arena *arena, const char *path);
+const char *path_name(const char *path);
+/* With links resolved, when the path exists. */
+const char *path_absolute(struct arena *arena, const char *path);
+/* jitscope's folders under XDG_CACHE_HOME and XDG_STATE_HOME, which may not exist yet. NULL when
+ * there is no home either. */
+const char *path_cache_folder(struct arena *arena);
+const char *path_state_folder(struct arena *arena);

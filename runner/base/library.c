@@ -1,0 +1,22 @@
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+void *library_open(const char *name, struct error *err) {
+    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        error_machine(err, "%s", dlerror());
+    return library;
+}
+
+bool library_bind(void *library, const struct library_symbol *symbols, size_t count, void *table,
+                  struct error *err) {
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        if (!address && err)
+            return error_machine(err, "%s", dlerror());
+        memcpy((char *)table + symbols[i].offset, &address, sizeof address);
+    }
+    return true;
+}

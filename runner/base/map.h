@@ -1,0 +1,15 @@
+/* A hash table from strings to pointers. Start with `struct map map = {.arena = arena}`. */
+#pragma once
+
+#include "base/arena.h"
+
+struct map {
+    struct arena *arena;
+    struct map_slot *slots;
+    size_t count, capacity;
+};
+
+/* NULL when the key is absent. */
+void *map_get(const struct map *map, const char *key);
+/* Adds or replaces. The key is not copied, so it must live as long as the map. */
+void map_put(struct map *map, const char *key, const void *value);

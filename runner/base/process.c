@@ -1,0 +1,195 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+enum { EXEC_FAILED = 127 };
+
+static volatile sig_atomic_t interrupted;
+
+static bool same_variable(const char *a, const char *b) {
+    size_t length = strcspn(a, "=");
+    return length == strcspn(b, "=") && strncmp(a, b, length) == 0;
+}
+
+static char **changed_environment(struct arena *arena, struct strings changes) {
+    struct strings result = {0};
+    for (char **entry = environ; *entry; entry++) {
+        bool changed = false;
+        FOR_EACH (change, changes)
+            changed |= same_variable(*entry, *change);
+        if (!changed)
+            LIST_ADD(arena, result, *entry);
+    }
+    FOR_EACH (change, changes)
+        if (strchr(*change, '='))
+            LIST_ADD(arena, result, *change);
+    LIST_ADD(arena, result, NULL);
+    return (char **)result.items;
+}
+
+/* Runs between fork and exec, so it makes system calls only. */
+_Noreturn static void become(const struct process_spec *spec, char **argv, char **environment,
+                             pid_t parent) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXEC_FAILED);
+    /* Move the sources out of the way first: one may sit on another's target. */
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC), moved[PROCESS_MAX_FDS];
+    for (int fd = 0; fd < PROCESS_MAX_FDS; fd++)
+        moved[fd] = fcntl(spec->fds[fd] ? spec->fds[fd] : null, F_DUPFD_CLOEXEC, PROCESS_MAX_FDS);
+    for (int fd = 0; fd < PROCESS_MAX_FDS; fd++)
+        dup2(moved[fd], fd);
+    signal(SIGPIPE, SIG_DFL);
+    execve(argv[0], argv, environment);
+    _exit(EXEC_FAILED);
+}
+
+bool process_start(const struct process_spec *spec, pid_t *pid, struct error *err) {
+    const char *program = spec->argv.items[0];
+    if (access(program, X_OK) != 0)
+        return error_machine(err, "cannot run %s: %s", program, strerror(errno));
+    struct arena *arena = arena_create();
+    char **argv = NEW_ARRAY(arena, char *, spec->argv.count + 1);
+    memcpy(argv, spec->argv.items, spec->argv.count * sizeof *argv);
+    char **environment = changed_environment(arena, spec->environment);
+    pid_t parent = getpid();
+    *pid = fork();
+    if (*pid == 0)
+        become(spec, argv, environment, parent);
+    bool ok = *pid > 0 || error_machine(err, "cannot run %s: %s", program, strerror(errno));
+    if (ok)
+        setpgid(*pid, *pid);
+    arena_destroy(arena);
+    return ok;
+}
+
+void process_kill(pid_t pid) {
+    kill(-pid, SIGKILL);
+}
+
+int process_wait(pid_t pid) {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+const char *process_describe(struct arena *arena, int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return arena_printf(arena, "signal %d (%s)", WTERMSIG(wait_status),
+                            strsignal(WTERMSIG(wait_status)));
+    return arena_printf(arena, "exit status %d", WEXITSTATUS(wait_status));
+}
+
+double process_resident_bytes(pid_t pid) {
+    struct arena *arena = arena_create();
+    struct blob statm;
+    struct error ignored;
+    const char *resident = NULL;
+    if (file_read(arena, arena_printf(arena, "/proc/%d/statm", (int)pid), 4096, &statm, &ignored))
+        resident = strchr(statm.data, ' ');
+    double pages = resident ? strtod(resident, NULL) : 0;
+    arena_destroy(arena);
+    return pages * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* Reads both pipes until they close. False when the time ran out or the user interrupted. */
+static bool drain(struct pollfd pipes[2], struct text texts[2], double timeout_s) {
+    uint64_t start_ns = clock_now_ns();
+    while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+        if (interrupted || clock_since_ns(start_ns) > timeout_s * 1e9)
+            return false;
+        if (poll(pipes, 2, 50) <= 0)
+            continue;
+        for (int i = 0; i < 2; i++) {
+            if (!pipes[i].revents)
+                continue;
+            char chunk[1 << 16];
+            ssize_t got = read(pipes[i].fd, chunk, sizeof chunk);
+            if (got > 0)
+                text_append(&texts[i], chunk, (size_t)got);
+            else if (got == 0 || errno != EINTR)
+                pipes[i].fd = -1;
+        }
+    }
+    return true;
+}
+
+bool process_capture(struct arena *arena, struct strings argv, double timeout_s,
+                     struct process_output *output, struct error *err) {
+    int out[2] = {-1, -1}, errors[2] = {-1, -1};
+    pid_t pid = 0;
+    bool ok = (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0) ||
+              error_machine(err, "cannot run %s: %s", argv.items[0], strerror(errno));
+    ok =
+        ok && process_start(&(struct process_spec){argv, .fds = {0, out[1], errors[1]}}, &pid, err);
+    close(out[1]);
+    close(errors[1]);
+    if (ok) {
+        struct text texts[2] = {{.arena = arena}, {.arena = arena}};
+        ok =
+            drain((struct pollfd[]){{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}}, texts, timeout_s);
+        if (!ok)
+            process_kill(pid);
+        *output =
+            (struct process_output){text_blob(&texts[0]), text_blob(&texts[1]), process_wait(pid)};
+        if (!ok && interrupted)
+            error_interrupted(err);
+        else if (!ok)
+            error_machine(err, "%s did not finish within %g s", argv.items[0], timeout_s);
+    }
+    close(out[0]);
+    close(errors[0]);
+    return ok;
+}
+
+const char *process_find(struct arena *arena, const char *name) {
+    const char *path = getenv("PATH");
+    struct strings folders = text_split(arena, path ? path : "", ':');
+    FOR_EACH (folder, folders) {
+        const char *candidate = path_join(arena, *folder, name);
+        if (**folder && access(candidate, X_OK) == 0 && !file_is_folder(candidate))
+            return candidate;
+    }
+    return NULL;
+}
+
+const char *process_self(struct arena *arena) {
+    return path_absolute(arena, "/proc/self/exe");
+}
+
+static void note_interrupt(int number) {
+    (void)number;
+    interrupted = 1;
+}
+
+void process_catch_interrupts(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (numbers[i] != SIGHUP || before.sa_handler != SIG_IGN) /* respect nohup */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = note_interrupt}, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool process_interrupted(void) {
+    return interrupted;
+}

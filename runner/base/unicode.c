@@ -1,0 +1,117 @@
+#include "base/unicode.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "base/text.h"
+
+/* The length of the UTF-8 sequence at `bytes`, or 0 when it is not one; `*code` is then Latin-1. */
+static size_t decode(const char *bytes, size_t size, uint32_t *code) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint32_t lead = (unsigned char)bytes[0];
+    *code = lead;
+    if (lead < 0x80)
+        return 1;
+    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc0 || lead >= 0xf8 || length > size)
+        return 0;
+    uint32_t value = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (((unsigned char)bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | ((unsigned char)bytes[i] & 0x3f);
+    }
+    if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+        return 0;
+    *code = value;
+    return length;
+}
+
+bool unicode_is_valid(struct blob bytes) {
+    uint32_t code;
+    for (size_t at = 0, length; at < bytes.size; at += length) {
+        length = decode(bytes.data + at, bytes.size - at, &code);
+        if (!length || !code)
+            return false;
+    }
+    return true;
+}
+
+const char *unicode_repair(struct arena *arena, struct blob bytes) {
+    if (unicode_is_valid(bytes))
+        return arena_copy(arena, bytes.data, bytes.size);
+    struct text out = {.arena = arena};
+    for (size_t at = 0; at < bytes.size;) {
+        uint32_t code;
+        size_t length = decode(bytes.data + at, bytes.size - at, &code);
+        if (!code)
+            text_add(&out, "\xef\xbf\xbd");
+        else if (length)
+            text_append(&out, bytes.data + at, length);
+        else
+            text_append(&out, (char[]){(char)(0xc0 | code >> 6), (char)(0x80 | (code & 0x3f))}, 2);
+        at += length ? length : 1;
+    }
+    return text_string(&out);
+}
+
+static bool changes_direction(uint32_t code) {
+    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+const char *unicode_printable(struct arena *arena, const char *string, bool keep_lines) {
+    string = unicode_repair(arena, (struct blob){string, strlen(string)});
+    struct text out = {.arena = arena};
+    for (size_t length; *string; string += length) {
+        uint32_t code;
+        length = decode(string, 4, &code);
+        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+        if (control && !(keep_lines && (code == '\n' || code == '\t')))
+            text_printf(&out, "\\x%02x", code);
+        else if (changes_direction(code))
+            text_printf(&out, "\\u%04x", code);
+        else
+            text_append(&out, string, length);
+    }
+    return text_string(&out);
+}
+
+/* wcwidth under a UTF-8 locale of its own: the process's stays "C", for the sake of numbers. */
+static size_t columns_of(uint32_t code) {
+    static locale_t utf8;
+    if (code < 0x300)
+        return 1;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!utf8)
+        return 1;
+    locale_t before = uselocale(utf8);
+    int width = wcwidth((wchar_t)code);
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static size_t advance(const char *string, size_t limit, size_t *columns) {
+    size_t at = 0;
+    *columns = 0;
+    while (string[at]) {
+        uint32_t code;
+        size_t length = decode(string + at, 4, &code), width = columns_of(code);
+        if (*columns + width > limit)
+            break;
+        *columns += width;
+        at += length ? length : 1;
+    }
+    return at;
+}
+
+size_t unicode_width(const char *string) {
+    size_t columns;
+    advance(string, SIZE_MAX, &columns);
+    return columns;
+}
+
+size_t unicode_prefix(const char *string, size_t columns) {
+    return advance(string, columns, &columns);
+}

@@ -1,0 +1,13 @@
+/* Figures as people read them. NaN, which means "not measured", reads "-". */
+#pragma once
+
+#include "base/arena.h"
+
+/* Three significant digits: "0.86 µs", "74.1 µs", "131 µs", "1.20 ms", "12.0 s". */
+const char *units_duration(struct arena *arena, double ns);
+/* "512 B", "48.0 KiB", "1.50 GiB". */
+const char *units_bytes(struct arena *arena, double bytes);
+/* "1.77x", "12.3x", "480x". */
+const char *units_factor(struct arena *arena, double factor);
+/* "s" unless `count` is 1. */
+const char *units_plural(double count);

@@ -1,0 +1,31 @@
+/* Finding compilers, from file names alone: no library is opened and no program is run. */
+#pragma once
+
+#include "base/error.h"
+#include "base/layout.h"
+
+enum compiler_kind { COMPILER_NVRTC, COMPILER_NVCC };
+
+struct compiler {
+    enum compiler_kind kind;
+    const char *name;       /* "nvrtc-13.0", "nvcc-13.0" */
+    int64_t version;        /* 13000 for 13.0, as the driver counts */
+    const char *path;       /* of libnvrtc or nvcc, absolute */
+    struct strings include; /* its own toolkit's headers */
+};
+
+struct compilers {
+    LIST_FIELDS(struct compiler);
+};
+
+extern const struct layout compiler_layout;
+
+/* Every compiler on this machine, newest first. */
+struct compilers compilers_find(struct arena *arena);
+
+/* The compiler that a `compiler` setting names; a path in it is absolute. `driver_version` is 0
+ * without a GPU. When it is not installed, returns NULL with an ERROR_MACHINE that says how to get
+ * it. */
+const struct compiler *compilers_choose(struct arena *arena, struct compilers found,
+                                        const char *wanted, int64_t driver_version,
+                                        struct error *err);

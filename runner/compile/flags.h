@@ -1,0 +1,17 @@
+/* Flags as users write them, in NVRTC's or nvcc's spelling, to options that a compiler takes. */
+#pragma once
+
+#include "compile/compilers.h"
+#include "model/device.h"
+
+struct flags {
+    struct strings options;
+    struct strings notes; /* a sentence for each flag that was dropped */
+    bool sets_arch;       /* by -arch or -gencode, which is then not among the options */
+    struct arch arch;
+};
+
+/* `words` are already split as a shell would. `capability` is what `native` means, and picks among
+ * several -gencode. On an error, `*bad_word` is the index of the word at fault. */
+bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
+                     int64_t capability, struct flags *flags, size_t *bad_word, struct error *err);

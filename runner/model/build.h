@@ -1,0 +1,61 @@
+/* One compile: what is asked for, and what comes of it. */
+#pragma once
+
+#include "model/code.h"
+#include "model/device.h"
+#include "model/signature.h"
+
+enum build_purpose {
+    BUILD_TIMED,     /* the user's options and nothing that could change the code */
+    BUILD_SIGNATURE, /* only to learn parameters' names and types, and variables' types */
+    BUILD_LINES,     /* BUILD_TIMED with line information, for listings */
+};
+
+struct build_request {
+    enum build_purpose purpose;
+    const char *name;   /* what the compiler's messages call the source */
+    const char *folder; /* absolute; where `#include "..."` and relative paths in options start */
+    struct blob source;
+    struct strings kernels; /* names to instantiate and look up; none means "the only kernel" */
+    struct strings options; /* from flags_translate */
+    struct pairs defines;   /* an empty value defines the macro as nothing */
+    struct strings include; /* absolute folders */
+    struct arch arch;
+};
+
+struct compile_figures {
+    double ns, cpu_ns;
+    double link_ns, prepare_ns; /* NaN when there was no such step; neither is part of `ns` */
+    int64_t jobs;               /* compiles that were allowed to run at once */
+    bool cached;
+    const char *compiler;          /* "nvrtc-13.0" */
+    struct strings options;        /* as the compiler got them */
+    const char *log;               /* at most 64 KiB */
+    struct strings notes;          /* sentences: flags and source text that were dropped */
+    struct strings unused_defines; /* that neither the source nor its headers mention */
+};
+
+/* A path that the compiler read, or looked for in vain. */
+struct dependency {
+    const char *path;
+    const char *hash; /* of its content; NULL when it did not exist */
+};
+
+enum image_kind { IMAGE_CUBIN, IMAGE_PTX, IMAGE_FATBIN };
+
+struct build {
+    const char *failure; /* NULL on success; else a sentence with the place and the cause */
+    bool unsupported;    /* the failure is that this compiler lacks the arch, or will not load */
+    struct compile_figures figures;
+    enum image_kind kind;
+    struct blob image;      /* what the driver loads */
+    struct blob ptx;        /* may be empty */
+    struct strings symbols; /* for each requested kernel; or the only kernel's */
+    /* Of every kernel and variable. Names and types are there for BUILD_SIGNATURE only. */
+    struct signature signature;
+    struct code *code; /* of `symbols` together; NULL when the image has no machine code */
+    LIST(struct dependency) dependencies;
+    bool cacheable; /* `dependencies` is known to be complete */
+};
+
+extern const struct layout build_request_layout, compile_figures_layout, build_layout;

@@ -1,0 +1,171 @@
+#include "model/results.h"
+
+const char *const status_names[] = {
+    "ok",          "compiled",      "skipped", "wrong",     "compile_failed",
+    "load_failed", "launch_failed", "crashed", "timed_out", NULL};
+const char *const launch_mode_names[] = {"stream", "graph", "sync", NULL};
+const char *const loading_names[] = {"lazy", "eager", NULL};
+const char *const warmth_names[] = {"cold", "warm", NULL};
+const char *const metric_names[] = {"run", "compile", "load", "startup", NULL};
+const char *const timer_names[] = {"gated_events", "events", "host", NULL};
+const char *const stopped_names[] = {"precise", "resolution", "max_time", NULL};
+const char *const verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
+const char *const outcome_names[] = {"unchecked", "reference", "identical", "close", "wrong", NULL};
+const char *const step_kind_names[] = {"kernel", "copy", "upload", "download", NULL};
+const char *const phase_names[] = {"init",     "context", "compile",      "load",
+                                   "alloc",    "upload",  "first_launch", "second_launch",
+                                   "download", "free",    "total",        NULL};
+
+#define SELF struct trial_settings
+LAYOUT(trial_settings_layout, FIELD(STRING, source), FIELD(STRING, module),
+       FIELD(STRING, source_hash), FIELD(STRING, kernel), FIELD(STRINGS, flags),
+       FIELD(STRINGS, include), FIELD(VALUES, defines), FIELD(VALUES, params), FIELD(STRING, arch),
+       FIELD(STRING, compiler), FIELD(SHAPE, block), FIELD(SHAPE, grid), FIELD(INT, shared),
+       FIELD(BOOL, cooperative), FIELD(INT, steps), FIELD_OF(ENUM, launch, launch_mode_names),
+       FIELD_OF(ENUM, loading, loading_names), FIELD_OF(ENUM, jit_cache, warmth_names),
+       FIELD_OF(ENUM, cache, warmth_names), FIELD(NUMBER, work_bytes), FIELD(NUMBER, work_flops),
+       FIELD(STRING, launch_hash));
+#undef SELF
+
+#define SELF struct load_figures
+LAYOUT(load_figures_layout, FIELD(NUMBER, ns), FIELD(NUMBER, lookup_ns), FIELD(BOOL, jit),
+       FIELD_OF(ENUM, loading, loading_names));
+#undef SELF
+
+#define SELF struct first_launch
+LAYOUT(first_launch_layout, FIELD(NUMBER, ns));
+#undef SELF
+
+#define SELF struct step_figures
+static LAYOUT(step_figures_layout, FIELD_REQUIRED(name), FIELD_OF(ENUM, kind, step_kind_names),
+              FIELD(INT, count), FIELD(NUMBER, ns), FIELD(NUMBER, total_ns));
+#undef SELF
+
+#define SELF struct span
+LAYOUT(span_layout, FIELD(INT, step), FIELD(NUMBER, start_ns), FIELD(NUMBER, ns));
+#undef SELF
+
+#define SELF struct run_figures
+LAYOUT(run_figures_layout, FIELD(NUMBER, ns), FIELD(INTERVAL, ci_ns), FIELD(NUMBER, p95_ns),
+       FIELD(DOUBLES, samples_ns), FIELD_OF(ENUM, timer, timer_names), FIELD(NUMBER, offset_ns),
+       FIELD(NUMBER, timer_step_ns), FIELD_OF(ENUM, stopped, stopped_names),
+       FIELD(NUMBER, gb_per_s), FIELD(NUMBER, gflop_per_s), FIELD(NUMBER, peak_share),
+       FIELD(NUMBER, launch_ns), FIELD(NUMBER, graph_build_ns), FIELD(NUMBER, busy_ns),
+       FIELD(NUMBER, idle_share), FIELD(STRING, tracer), FIELD_OF(LIST, steps, step_figures_layout),
+       FIELD_OF(LIST, timeline, span_layout));
+#undef SELF
+
+#define SELF struct estimate
+LAYOUT(estimate_layout, FIELD(NUMBER, ns), FIELD(INTERVAL, ci_ns), FIELD(DOUBLES, samples_ns));
+#undef SELF
+
+#define SELF struct startup_figures
+#define PHASE(name, phase) FIELD_AS(name, STRUCT, phases[phase], &estimate_layout)
+LAYOUT(startup_figures_layout, PHASE("init", PHASE_INIT), PHASE("context", PHASE_CONTEXT),
+       PHASE("compile", PHASE_COMPILE), PHASE("load", PHASE_LOAD), PHASE("alloc", PHASE_ALLOC),
+       PHASE("upload", PHASE_UPLOAD), PHASE("first_launch", PHASE_FIRST_LAUNCH),
+       PHASE("second_launch", PHASE_SECOND_LAUNCH), PHASE("download", PHASE_DOWNLOAD),
+       PHASE("free", PHASE_FREE), PHASE("total", PHASE_TOTAL));
+#undef SELF
+
+#define SELF struct mismatch
+static LAYOUT(mismatch_layout, FIELD_REQUIRED(buffer), FIELD(INT, index), FIELD_REQUIRED(got),
+              FIELD_REQUIRED(expected));
+#undef SELF
+
+#define SELF struct check_figures
+LAYOUT(check_figures_layout, FIELD_OF(ENUM, outcome, outcome_names), FIELD(STRING, reference),
+       FIELD(STRING, reason), FIELD(STRINGS, buffers), FIELD(NUMBER, max_abs),
+       FIELD(NUMBER, max_rel), FIELD(NUMBER, max_ulp), FIELD(NUMBER, mismatches),
+       FIELD(NUMBER, elements), FIELD_OF(LIST, first_mismatches, mismatch_layout));
+#undef SELF
+
+#define SELF struct versus
+LAYOUT(versus_layout, FIELD_REQUIRED(baseline), FIELD_OF(ENUM, metric, metric_names),
+       FIELD(NUMBER, ratio), FIELD(INTERVAL, ci), FIELD_OF(ENUM, verdict, verdict_names),
+       FIELD(BOOL, same_code), FIELD(BOOL, same_launch));
+#undef SELF
+
+#define SELF struct finding
+static LAYOUT(finding_layout, FIELD_REQUIRED(rule), FIELD_REQUIRED(text));
+#undef SELF
+
+#define SELF struct result
+LAYOUT(result_layout, FIELD(INT, index), FIELD(INT, shard),
+       FIELD_AS("case", VALUES, case_params, NULL), FIELD_REQUIRED(variant), FIELD(VALUES, axes),
+       FIELD(BOOL, is_baseline), FIELD_OF(STRUCT, settings, trial_settings_layout),
+       FIELD_OF(ENUM, status, status_names), FIELD(STRING, message),
+       FIELD_OF(OBJECT, compile, compile_figures_layout), FIELD_OF(OBJECT, code, code_layout),
+       FIELD(STRING, listing), FIELD_OF(OBJECT, load, load_figures_layout),
+       FIELD_OF(OBJECT, first_launch, first_launch_layout),
+       FIELD_OF(OBJECT, run, run_figures_layout), FIELD_OF(OBJECT, startup, startup_figures_layout),
+       FIELD_OF(OBJECT, process, estimate_layout), FIELD_OF(OBJECT, check, check_figures_layout),
+       FIELD_OF(OBJECT, versus, versus_layout), FIELD_OF(LIST, findings, finding_layout));
+#undef SELF
+
+#define SELF struct gpu_state
+LAYOUT(gpu_state_layout, FIELD(STRING, driver), FIELD(STRING, persistence), FIELD(NUMBER, sm_mhz),
+       FIELD(NUMBER, memory_mhz), FIELD(NUMBER, temperature_c), FIELD(NUMBER, other_processes),
+       FIELD(STRINGS, throttling));
+#undef SELF
+
+#define SELF struct environment
+LAYOUT(environment_layout, FIELD(STRING, jitscope), FIELD(STRING, started),
+       FIELD_OF(OBJECT, gpu, device_layout), FIELD_OF(OBJECT, gpu_state, gpu_state_layout),
+       FIELD(STRING, no_gpu), FIELD(STRING, cpu), FIELD(INT, cores), FIELD(STRING, os),
+       FIELD(PAIRS, variables));
+#undef SELF
+
+#define SELF struct shard
+static LAYOUT(shard_layout, FIELD(INT, index), FIELD(INT, count),
+              FIELD_OF(STRUCT, environment, environment_layout));
+#undef SELF
+
+#define SELF struct experiment_info
+static LAYOUT(experiment_info_layout, FIELD_REQUIRED(name), FIELD(STRING, about),
+              FIELD(STRING, path), FIELD(STRING, text), FIELD(STRINGS, overrides),
+              FIELD(PAIRS, sources), FIELD(STRING, plan_hash), FIELD(INT, trials),
+              FIELD(NUMBER, precision), FIELD(NUMBER, threshold),
+              FIELD_OF(ENUM, metric, metric_names));
+#undef SELF
+
+#define SELF struct results
+LAYOUT(results_layout, FIELD(INT, format), FIELD(BOOL, complete),
+       FIELD_OF(STRUCT, experiment, experiment_info_layout),
+       FIELD_OF(STRUCT, environment, environment_layout), FIELD_OF(LIST, shards, shard_layout),
+       FIELD(STRINGS, warnings), FIELD_OF(LIST, results, result_layout),
+       FIELD_OF(LIST, listings, listing_layout));
+#undef SELF
+
+bool status_is_failure(enum status status) {
+    return status > STATUS_SKIPPED;
+}
+
+bool results_same_case(const struct result *a, const struct result *b) {
+    FOR_EACH (pair, a->case_params)
+        if (!text_equal(pair->value, pairs_get(b->case_params, pair->name)))
+            return false;
+    return a->case_params.count == b->case_params.count;
+}
+
+size_t results_case_size(const struct results *results, size_t first) {
+    const struct result *items = results->results.items;
+    size_t end = first;
+    while (end < results->results.count && results_same_case(&items[first], &items[end]))
+        end++;
+    return end - first;
+}
+
+const struct result *results_baseline(const struct results *results, const struct result *result) {
+    const struct result *found = NULL;
+    if (!result->versus)
+        return NULL;
+    FOR_EACH (other, results->results)
+        if (text_equal(other->variant, result->versus->baseline) &&
+            results_same_case(other, result)) {
+            found = other;
+            if (other->shard == result->shard)
+                break;
+        }
+    return found;
+}

@@ -1,0 +1,48 @@
+/* What a module offers its caller: kernels with their parameters, and variables. */
+#pragma once
+
+#include "base/layout.h"
+#include "model/scalar.h"
+
+/* One scalar or pointer inside a parameter. Structs, arrays and vectors are flattened in order. */
+struct leaf {
+    const char *name; /* "x" or "shape.dims[2]" within its parameter; "" for the parameter itself */
+    int64_t offset;
+    bool is_pointer, is_bool;
+    bool is_const; /* a pointer to const */
+    /* For a pointer, the scalar behind it: f32 for `float4 *`, unknown for `void *`, `T **` and
+     * a struct of the user's. */
+    enum scalar_type type;
+};
+
+struct parameter {
+    const char *name;     /* NULL when it has none, or only its size is known */
+    const char *spelling; /* "const float *"; NULL when only its size is known */
+    int64_t bytes;
+    bool is_aggregate;        /* a struct or vector by value */
+    LIST(struct leaf) leaves; /* empty when the type is unknown, or has no scalar form */
+};
+
+struct kernel {
+    const char *symbol; /* as the driver knows it */
+    const char *name;   /* as the source does: "ns::reduce<float, 8>" */
+    LIST(struct parameter) parameters;
+};
+
+/* A __device__ or __constant__ variable. */
+struct variable {
+    const char *symbol, *name;
+    int64_t bytes;
+    bool is_constant;
+    enum scalar_type type; /* of its elements; may be unknown */
+};
+
+struct signature {
+    LIST(struct kernel) kernels;
+    LIST(struct variable) variables;
+};
+
+extern const struct layout signature_layout;
+
+/* NULL when there is no kernel with that symbol. */
+const struct kernel *signature_kernel(const struct signature *signature, const char *symbol);

@@ -1,0 +1,34 @@
+find_library(cmocka_LIBRARY cmocka)
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT cmocka_LIBRARY OR NOT Python3_FOUND)
+  message(STATUS "The tests need cmocka and Python 3, so they are not built; ./dev test adds both")
+  return()
+endif()
+
+# unit/test_*.c: one cmocka program each, linked with the other C files of that folder.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB unit_support CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM unit_support ${unit_tests})
+add_library(unit_support STATIC ${unit_support})
+target_link_libraries(unit_support PUBLIC runner ${cmocka_LIBRARY})
+target_compile_definitions(unit_support PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE unit_support)
+  add_test(NAME unit/${name} COMMAND ${name})
+  set_tests_properties(unit/${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77)
+endforeach()
+
+# cli/test_*.py and gpu/test_*.py drive the executable; the folder's name is the label.
+foreach(label cli gpu)
+  file(GLOB scripts CONFIGURE_DEPENDS ${label}/test_*.py)
+  foreach(script IN LISTS scripts)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME ${label}/${name} COMMAND Python3::Interpreter -B ${script})
+    set_tests_properties(
+      ${label}/${name} PROPERTIES
+      LABELS ${label} SKIP_RETURN_CODE 77 RUN_SERIAL $<STREQUAL:${label},gpu>
+      ENVIRONMENT "JITSCOPE=$<TARGET_FILE:jitscope>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
+  endforeach()
+endforeach()

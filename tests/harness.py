@@ -1,0 +1,72 @@
+"""Runs the built jitscope as a user would, in a folder and with caches of the test's own."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+JITSCOPE = Path(os.environ.get("JITSCOPE", ROOT / "build" / "jitscope")).resolve()
+SKIPPED = 77
+
+
+class Case(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="jitscope-test-")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+        self.env = {
+            **os.environ,
+            "XDG_CACHE_HOME": str(self.folder / ".cache"),
+            "XDG_STATE_HOME": str(self.folder / ".state"),
+        }
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            content = textwrap.dedent(content).lstrip("\n").encode()
+        path.write_bytes(content)
+        return path
+
+    def jitscope(self, *args, status=0, env=None, timeout=300, **options):
+        """Runs a command and checks its exit status, unless that is None."""
+        done = subprocess.run(
+            [JITSCOPE, *map(str, args)],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stdout[-4000:] + done.stderr)
+        return done
+
+    def document(self, experiment, *args, **options):
+        """Runs an experiment, given as text or as a Path, and returns its results document."""
+        path = experiment if isinstance(experiment, Path) else self.write("e.yaml", experiment)
+        return json.loads(self.jitscope("run", path, "--json", "-", *args, **options).stdout)
+
+    def rows(self, experiment, *args, **options):
+        """The results of an experiment with one case, by trial name."""
+        results = self.document(experiment, *args, **options)["results"]
+        return {result["variant"]: result for result in results}
+
+
+def skip_all(reason):
+    """Ends the script in the way that ctest reports as skipped."""
+    print(f"skipped: {reason}")
+    sys.exit(SKIPPED)
+
+
+def main():
+    unittest.main(verbosity=2)
