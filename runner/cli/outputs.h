@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "model/results.h"
+#include "report/document.h"
 
 extern const struct option output_options[];
 
@@ -17,3 +18,5 @@ bool outputs_write(const struct arguments *arguments, const struct results *resu
                    const struct results *previous, struct error *err);
 /* The exit status that these results call for. */
 enum exit_status outputs_status(const struct results *results);
+/* A document as standard output should get it: in the terminal's width and colours. */
+struct blob outputs_draw(struct arena *arena, const struct document *document);

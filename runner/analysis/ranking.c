@@ -1,0 +1,222 @@
+#include "analysis/ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/map.h"
+
+struct trials ranking_case(const struct results *results, size_t first) {
+    return (struct trials){results->results.items + first, results_case_size(results, first)};
+}
+
+struct estimate ranking_figure(const struct result *result, enum metric metric) {
+    const struct run_figures *run = result->run;
+    if (metric == METRIC_RUN && run)
+        return (struct estimate){run->ns, {run->ci_ns[0], run->ci_ns[1]}, run->samples_ns};
+    if (metric == METRIC_RUN || !result->startup)
+        return (struct estimate){NAN, {NAN, NAN}};
+    return result->startup->phases[metric == METRIC_COMPILE ? PHASE_COMPILE
+                                   : metric == METRIC_LOAD  ? PHASE_LOAD
+                                                            : PHASE_TOTAL];
+}
+
+bool ranking_is_right(const struct result *result) {
+    return result->status == STATUS_OK && result->check &&
+           result->check->outcome != OUTCOME_UNCHECKED && result->check->outcome != OUTCOME_WRONG;
+}
+
+enum verdict ranking_verdict(const struct versus *versus) {
+    bool alike = versus->metric == METRIC_RUN && versus->same_code && versus->same_launch;
+    return alike ? VERDICT_SAME : versus->verdict;
+}
+
+const struct environment *ranking_environment(const struct results *results,
+                                              const struct result *result) {
+    FOR_EACH (shard, results->shards)
+        if (shard->index == result->shard)
+            return &shard->environment;
+    return &results->environment;
+}
+
+static void take_census(struct arena *arena, struct ranking *ranking, struct trials trials) {
+    struct map codes = {.arena = arena};
+    bool several_baselines = false;
+    FOR_EACH (result, trials) {
+        const struct versus *versus = result->versus;
+        ranking->spans_gpus |= result->shard != trials.items[0].shard;
+        ranking->failed += status_is_failure(result->status);
+        if (result->code)
+            map_put(&codes, result->code->hash, result);
+        if (!versus)
+            continue;
+        several_baselines |= ranking->baseline && !text_equal(ranking->baseline, versus->baseline);
+        ranking->baseline = versus->baseline;
+        if (result->status == STATUS_OK && !isnan(versus->ratio))
+            ranking->verdicts[ranking_verdict(versus)]++;
+    }
+    ranking->distinct_codes = codes.count;
+    if (several_baselines)
+        ranking->baseline = NULL;
+}
+
+static struct ranked score(const struct ranking *ranking, const struct result *result,
+                           enum metric metric) {
+    struct estimate figure = ranking_figure(result, metric);
+    const struct versus *versus = result->versus;
+    struct ranked unscored = {result, NAN, {NAN, NAN}};
+    if (status_is_failure(result->status) || isnan(figure.ns))
+        return unscored;
+    if (!ranking->spans_gpus)
+        return (struct ranked){result, figure.ns, {figure.ci_ns[0], figure.ci_ns[1]}};
+    if (!ranking->baseline)
+        return unscored;
+    if (versus)
+        return (struct ranked){result, versus->ratio, {versus->ci[0], versus->ci[1]}};
+    return result->is_baseline ? (struct ranked){result, 1, {1, 1}} : unscored;
+}
+
+static int by_score(const void *left, const void *right) {
+    const struct ranked *a = left, *b = right;
+    if (isnan(a->score) != isnan(b->score))
+        return isnan(a->score) ? 1 : -1;
+    if (a->score < b->score || a->score > b->score)
+        return a->score < b->score ? -1 : 1;
+    return (a->result > b->result) - (a->result < b->result);
+}
+
+static bool does_the_same(const struct result *a, const struct result *b) {
+    return a->code && b->code && text_equal(a->code->hash, b->code->hash) &&
+           a->settings.launch_hash && text_equal(a->settings.launch_hash, b->settings.launch_hash);
+}
+
+/* As strict as a verdict: the intervals lie apart by more than the threshold. A missing interval
+ * tells nothing apart. */
+static bool clearly_slower(const struct ranked *slow, const struct ranked *fast,
+                           const struct experiment_info *experiment) {
+    if (experiment->metric == METRIC_RUN && does_the_same(slow->result, fast->result))
+        return false;
+    return slow->ci[0] > fast->ci[1] &&
+           slow->score > fast->score * (1 + fmax(experiment->threshold, 0));
+}
+
+static void give_places(struct ranking *ranking, const struct experiment_info *experiment) {
+    size_t place = 0;
+    FOR_EACH (trial, ranking->trials) {
+        if (isnan(trial->score) || !ranking_is_right(trial->result))
+            continue;
+        trial->place = ++place;
+        if (!ranking->best)
+            ranking->best = trial;
+        trial->ties_best = !clearly_slower(trial, ranking->best, experiment);
+        ranking->ties += trial->ties_best && trial != ranking->best;
+    }
+}
+
+/* Trials that differ in one axis only. */
+struct set {
+    const struct ranked *fastest, *slowest;
+    const char *hash;
+    size_t compiled;
+    bool other_code;
+};
+
+static const char *other_axes(struct arena *arena, const struct result *result, const char *axis) {
+    struct text key = {.arena = arena};
+    FOR_EACH (pair, result->axes)
+        if (!text_equal(pair->name, axis)) {
+            text_add(&key, pair->name);
+            text_add(&key, "\n");
+            text_add(&key, pair->value);
+            text_add(&key, "\n");
+        }
+    return text_string(&key);
+}
+
+/* The trials arrive best first. */
+static void join_set(struct set *set, const struct ranked *trial) {
+    const struct code *code = trial->result->code;
+    if (!isnan(trial->score)) {
+        set->fastest = set->fastest ? set->fastest : trial;
+        set->slowest = trial;
+    }
+    if (code) {
+        set->other_code |= set->hash && !text_equal(set->hash, code->hash);
+        set->hash = code->hash;
+        set->compiled++;
+    }
+}
+
+static int by_value(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Comparing within sets stays fair when `where` or failures leave holes in the sweep. */
+static struct axis_effect effect_of(const struct ranking *ranking, const char *axis,
+                                    const struct experiment_info *experiment) {
+    struct arena *arena = arena_create();
+    struct map by_key = {.arena = arena};
+    struct set *sets = NEW_ARRAY(arena, struct set, ranking->trials.count);
+    FOR_EACH (trial, ranking->trials) {
+        if (!pairs_get(trial->result->axes, axis))
+            continue;
+        const char *key = other_axes(arena, trial->result, axis);
+        struct set *set = map_get(&by_key, key);
+        if (!set)
+            map_put(&by_key, key, set = &sets[by_key.count]);
+        join_set(set, trial);
+    }
+    struct axis_effect effect = {axis, NAN, NAN};
+    struct doubles spreads = {0};
+    for (const struct set *set = sets; set < sets + by_key.count; set++) {
+        effect.compiled_sets += set->compiled > 1;
+        effect.sets_with_other_code += set->other_code;
+        if (set->fastest && set->fastest != set->slowest && set->fastest->score > 0)
+            LIST_ADD(arena, spreads,
+                     clearly_slower(set->slowest, set->fastest, experiment)
+                         ? set->slowest->score / set->fastest->score
+                         : 1);
+    }
+    if (spreads.count) {
+        qsort(spreads.items, spreads.count, sizeof(double), by_value);
+        effect.typical = spreads.items[(spreads.count - 1) / 2];
+        effect.largest = spreads.items[spreads.count - 1];
+    }
+    arena_destroy(arena);
+    return effect;
+}
+
+static bool matters_more(const struct axis_effect *a, const struct axis_effect *b) {
+    return a->typical > b->typical || (a->typical == b->typical && a->largest > b->largest);
+}
+
+static void weigh_axes(struct arena *arena, struct ranking *ranking, struct trials trials,
+                       const struct experiment_info *experiment) {
+    struct strings names = {0};
+    FOR_EACH (result, trials)
+        FOR_EACH (axis, result->axes)
+            if (!strings_contain(names, axis->name))
+                LIST_ADD(arena, names, axis->name);
+    FOR_EACH (name, names) {
+        struct axis_effect effect = effect_of(ranking, *name, experiment);
+        if (isnan(effect.typical) && !effect.compiled_sets)
+            continue;
+        struct axis_effect *slot = LIST_PUSH(arena, ranking->axes);
+        for (; slot > ranking->axes.items && matters_more(&effect, slot - 1); slot--)
+            *slot = slot[-1];
+        *slot = effect;
+    }
+}
+
+struct ranking ranking_of(struct arena *arena, const struct results *results,
+                          struct trials trials) {
+    struct ranking ranking = {0};
+    take_census(arena, &ranking, trials);
+    FOR_EACH (result, trials)
+        LIST_ADD(arena, ranking.trials, score(&ranking, result, results->experiment.metric));
+    if (ranking.trials.count)
+        qsort(ranking.trials.items, ranking.trials.count, sizeof(struct ranked), by_score);
+    give_places(&ranking, &results->experiment);
+    weigh_axes(arena, &ranking, trials, &results->experiment);
+    return ranking;
+}

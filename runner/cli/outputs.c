@@ -1,0 +1,144 @@
+#include "cli/outputs.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/host.h"
+#include "base/process.h"
+#include "cli/console.h"
+#include "model/json.h"
+#include "report/csv.h"
+#include "report/overview.h"
+#include "report/terminal.h"
+#include "report/trace.h"
+
+const struct option output_options[] = {
+    {"json", "FILE", "Save the results. With any of these, - is standard output."},
+    {"csv", "FILE", "Write a row a trial, for a spreadsheet."},
+    {"trace", "FILE", "Write pipelines' timelines, for Perfetto."},
+    {"all", NULL, "List every trial of a big sweep, not a ranked summary."},
+    {NULL},
+};
+
+struct request {
+    struct arena *arena;
+    const struct results *results;
+    struct overview_options options;
+};
+
+static struct blob json_output(struct request request) {
+    return results_to_json(request.arena, request.results);
+}
+
+static struct blob csv_output(struct request request) {
+    return csv_write(request.arena, request.results);
+}
+
+static struct blob trace_output(struct request request) {
+    if (!trace_has_timeline(request.results))
+        console_note("note: the trace is empty: only pipelines that ran on a GPU have a timeline");
+    return trace_write(request.arena, request.results);
+}
+
+static struct blob table_output(struct request request) {
+    struct document document = overview_of(request.arena, request.results, request.options);
+    return outputs_draw(request.arena, &document);
+}
+
+static const struct format {
+    const char *option;
+    struct blob (*make)(struct request request);
+} formats[] = {{"json", json_output}, {"csv", csv_output}, {"trace", trace_output}};
+
+struct blob outputs_draw(struct arena *arena, const struct document *document) {
+    enum { NARROWEST = 60 };
+    size_t columns = host_terminal_columns(STDOUT_FILENO);
+    if (columns < NARROWEST || columns > TERMINAL_COLUMNS)
+        columns = TERMINAL_COLUMNS;
+    return terminal_draw(arena, document, columns, host_wants_colour(STDOUT_FILENO));
+}
+
+static bool is_standard_output(const char *path) {
+    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
+}
+
+/* One spelling for each file, whether or not it exists yet. */
+static const char *identity(struct arena *arena, const char *path) {
+    if (is_standard_output(path))
+        return "standard output";
+    if (file_exists(path))
+        return path_absolute(arena, path);
+    return path_join(arena, path_absolute(arena, path_folder(arena, path)), path_name(path));
+}
+
+bool outputs_check(const struct arguments *arguments, struct error *err) {
+    struct arena *arena = arguments->arena;
+    struct pairs taken = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *option = formats[i].option, *path = option_value(arguments, option);
+        if (!path || text_equal(path, "/dev/null"))
+            continue;
+        const char *file = identity(arena, path), *other = pairs_get(taken, file);
+        if (other)
+            return error_input(err, "--%s and --%s would both write to %s", other, option,
+                               is_standard_output(path) ? file : path);
+        LIST_ADD(arena, taken, {file, option});
+        if (is_standard_output(path))
+            continue;
+        FOR_EACH (operand, arguments->operands)
+            if (text_equal(identity(arena, *operand), file))
+                return error_input(err, "--%s would overwrite the input %s", option, *operand);
+        if (!file_can_write(path, err))
+            return false;
+    }
+    return true;
+}
+
+bool outputs_want_listings(const struct arguments *arguments) {
+    return option_value(arguments, "html") != NULL;
+}
+
+/* A failure is kept in `err`; one that was there already is printed to make room. */
+static void emit(const char *path, struct blob (*make)(struct request), struct request request,
+                 bool *ok, struct error *err) {
+    struct error failure;
+    request.arena = arena_create();
+    struct blob bytes = make(request);
+    if (!(is_standard_output(path) ? console_write(bytes, &failure)
+                                   : file_write(path, bytes, &failure))) {
+        if (!*ok)
+            console_fail(err);
+        *err = failure;
+        *ok = false;
+    }
+    arena_destroy(request.arena);
+}
+
+bool outputs_write(const struct arguments *arguments, const struct results *results,
+                   const struct results *previous, struct error *err) {
+    struct request request = {
+        .results = results,
+        .options = {.all = option_value(arguments, "all") != NULL, .previous = previous}};
+    bool ok = true, wants_table = true;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *path = option_value(arguments, formats[i].option);
+        if (path)
+            emit(path, formats[i].make, request, &ok, err);
+        wants_table &= !is_standard_output(path);
+    }
+    if (wants_table)
+        emit("-", table_output, request, &ok, err);
+    return ok;
+}
+
+enum exit_status outputs_status(const struct results *results) {
+    if (!results->complete && process_interrupted())
+        return EXIT_INTERRUPTED;
+    size_t skipped = 0;
+    FOR_EACH (result, results->results) {
+        if (status_is_failure(result->status))
+            return EXIT_TRIAL_FAILED;
+        skipped += result->status == STATUS_SKIPPED;
+    }
+    return skipped && skipped == results->results.count ? EXIT_MACHINE_LACKS : EXIT_OK;
+}

@@ -1,0 +1,26 @@
+#include "cli/console.h"
+#include "cli/outputs.h"
+#include "model/json.h"
+
+static enum exit_status report(const struct arguments *arguments) {
+    struct error err;
+    if (!outputs_check(arguments, &err))
+        return console_fail(&err);
+    const struct results *results =
+        results_read(arguments->arena, arguments->operands.items[0], &err);
+    if (!results || !outputs_write(arguments, results, NULL, &err))
+        return console_fail(&err);
+    return outputs_status(results);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "RESULTS.json",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Show saved results again, or write them in another form.",
+    .about =
+        "It needs no GPU and no compiler. The exit status is the one that the trials call for.",
+    .options = {output_options},
+    .run = report,
+};

@@ -1,0 +1,124 @@
+#include "report/document.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+
+const char document_cached_note[] =
+    "* a cached build, with the time of its original compile; --fresh compiles again.";
+
+static const char *const tone_names[] = {"plain", "quiet", "good", "bad", "doubt", NULL};
+
+#define SELF struct cell
+static LAYOUT(cell_layout, FIELD(STRING, text), FIELD_OF(ENUM, tone, tone_names),
+              FIELD(NUMBER, key), FIELD(BOOL, cached));
+#undef SELF
+
+#define SELF struct column
+static LAYOUT(column_layout, FIELD(STRING, title), FIELD(BOOL, numeric),
+              FIELD_OF(LIST, cells, cell_layout));
+#undef SELF
+
+#define SELF struct table
+static LAYOUT(table_layout, FIELD_OF(LIST, columns, column_layout));
+#undef SELF
+
+#define SELF struct block
+static LAYOUT(block_layout, FIELD(STRING, role), FIELD_OF(OBJECT, table, table_layout),
+              FIELD(STRING, label), FIELD(STRING, text), FIELD(STRING, quote),
+              FIELD_OF(ENUM, tone, tone_names));
+#undef SELF
+
+#define SELF struct section
+static LAYOUT(section_layout, FIELD(STRING, title), FIELD(STRING, subject),
+              FIELD(STRING, conditions), FIELD_OF(LIST, blocks, block_layout));
+#undef SELF
+
+#define SELF struct document
+LAYOUT(document_layout, FIELD_OF(LIST, sections, section_layout));
+#undef SELF
+
+struct cell cell_of(const char *text, enum tone tone) {
+    return (struct cell){text, tone, NAN};
+}
+
+struct cell cell_number(const char *text, double key) {
+    return (struct cell){isnan(key) ? NULL : text, TONE_PLAIN, key};
+}
+
+struct cell cell_duration(struct arena *arena, double ns) {
+    return cell_number(units_duration(arena, ns), ns);
+}
+
+struct cell cell_percent(struct arena *arena, double share) {
+    return cell_number(arena_printf(arena, "%.0f%%", share * 100), share);
+}
+
+struct table *table_new(struct arena *arena, const char *const *titles) {
+    struct table *table = NEW(arena, struct table);
+    for (; *titles; titles++) {
+        bool numeric = **titles == '>';
+        LIST_ADD(arena, table->columns, {*titles + numeric, numeric});
+    }
+    return table;
+}
+
+void table_add_row(struct arena *arena, struct table *table, const struct cell *cells) {
+    FOR_EACH (column, table->columns)
+        LIST_ADD(arena, column->cells, *cells++);
+}
+
+size_t table_rows(const struct table *table) {
+    return table->columns.count ? table->columns.items[0].cells.count : 0;
+}
+
+void section_add_table(struct arena *arena, struct section *section, const char *role,
+                       struct table *table) {
+    size_t kept = 0;
+    FOR_EACH (column, table->columns) {
+        bool filled = false;
+        FOR_EACH (cell, column->cells)
+            filled |= cell->text && *cell->text;
+        if (filled)
+            table->columns.items[kept++] = *column;
+    }
+    table->columns.count = kept;
+    if (kept)
+        LIST_ADD(arena, section->blocks, {role, table});
+}
+
+void section_add_text(struct arena *arena, struct section *section, const char *role,
+                      enum tone tone, const char *text) {
+    if (text)
+        LIST_ADD(arena, section->blocks, {role, .text = text, .tone = tone});
+}
+
+static bool starts_command(const char *at) {
+    static const char *const starts[] = {"jitscope diff ",    "jitscope run ",   "jitscope report ",
+                                         "jitscope compare ", "jitscope merge ", "jitscope doctor",
+                                         "pip install ",      "python3 -m ",     "sudo ",
+                                         "nvidia-smi -",      "apt install ",    "./dev "};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts(at, starts[i]))
+            return true;
+    return false;
+}
+
+/* A command that two spaces set apart runs to the end of its line; one inside a sentence ends at
+ * the first punctuation outside quotes. */
+size_t document_command_length(const char *text, const char *at) {
+    if ((at > text && !strchr(" \n(`\"", at[-1])) || !starts_command(at))
+        return 0;
+    size_t line = strcspn(at, "\n");
+    if (at - text >= 2 && at[-1] == ' ' && at[-2] == ' ')
+        return line;
+    bool quoted = false;
+    for (size_t i = 0; i < line; i++) {
+        quoted ^= at[i] == '\'';
+        bool ends_clause = strchr(".,;", at[i]) && (i + 1 == line || at[i + 1] == ' ');
+        if (!quoted && (ends_clause || strchr(")`\"", at[i])))
+            return i;
+    }
+    return line;
+}

@@ -1,0 +1,166 @@
+#include "report/notes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/unicode.h"
+
+enum { LOG_LINES = 8, LOG_LINE_COLUMNS = 300, LABEL_COLUMNS = 60, BRIEF_NOTES = 3 };
+
+struct group {
+    struct block note;
+    struct strings names;
+};
+
+struct groups {
+    struct arena *arena;
+    struct map by_text;
+    LIST(struct group *) list;
+};
+
+static void say(struct groups *groups, const struct result *result, struct block note) {
+    struct arena *arena = groups->arena;
+    const char *key = note.quote ? arena_printf(arena, "%s\n%s", note.text, note.quote) : note.text;
+    struct group *group = map_get(&groups->by_text, key);
+    if (!group) {
+        group = NEW(arena, struct group);
+        group->note = note;
+        map_put(&groups->by_text, key, group);
+        LIST_ADD(arena, groups->list, group);
+    }
+    if (!group->names.count || group->names.items[group->names.count - 1] != result->variant)
+        LIST_ADD(arena, group->names, result->variant);
+}
+
+/* From the first error on, less a first line that the message already holds. */
+static const char *log_excerpt(struct arena *arena, const char *log, const char *message) {
+    struct strings lines = text_split(arena, log, '\n'), kept = {0};
+    size_t first = 0;
+    while (first < lines.count && !strstr(lines.items[first], "error") &&
+           !strstr(lines.items[first], "fatal"))
+        first++;
+    for (size_t i = first < lines.count ? first : 0; i < lines.count; i++) {
+        const char *line = lines.items[i], *bare = text_trim(arena, line);
+        if (!*bare || (!kept.count && strstr(message, bare)) ||
+            strstr(line, "detected in the compilation of"))
+            continue;
+        if (kept.count == LOG_LINES) {
+            LIST_ADD(arena, kept, "... (--json has the whole log)");
+            break;
+        }
+        line = arena_copy(arena, line, strcspn(line, "\r"));
+        line = unicode_printable(arena, line, true);
+        LIST_ADD(arena, kept, arena_copy(arena, line, unicode_prefix(line, LOG_LINE_COLUMNS)));
+    }
+    return kept.count ? text_join(arena, kept, "\n") : NULL;
+}
+
+static const char *mismatch_lines(struct arena *arena, const struct check_figures *check) {
+    struct strings lines = {0};
+    FOR_EACH (mismatch, check->first_mismatches)
+        LIST_ADD(arena, lines,
+                 arena_printf(arena, "%s[%" PRId64 "] is %s, expected %s", mismatch->buffer,
+                              mismatch->index, mismatch->got, mismatch->expected));
+    return lines.count ? text_join(arena, lines, "\n") : NULL;
+}
+
+static const char *wrong_text(struct arena *arena, const struct check_figures *check) {
+    if (!check || !(check->mismatches > 0) || isnan(check->elements))
+        return "its output is wrong";
+    return arena_printf(arena, "%.0f of %.0f elements differ from %s", check->mismatches,
+                        check->elements, check->reference ? check->reference : "the reference");
+}
+
+static void say_status(struct groups *groups, const struct result *result) {
+    struct arena *arena = groups->arena;
+    bool failed = status_is_failure(result->status);
+    struct block note = {failed ? "failure" : "note", .text = result->message,
+                         .tone = failed ? TONE_BAD : TONE_DOUBT};
+    if (!note.text && failed)
+        note.text = result->status == STATUS_WRONG
+                        ? wrong_text(arena, result->check)
+                        : columns_spaced(arena, status_names[result->status]);
+    if (!note.text)
+        return;
+    if (result->status == STATUS_COMPILE_FAILED && result->compile && result->compile->log)
+        note.quote = log_excerpt(arena, result->compile->log, note.text);
+    if (result->status == STATUS_WRONG && result->check)
+        note.quote = mismatch_lines(arena, result->check);
+    say(groups, result, note);
+}
+
+static void say_remarks(struct groups *groups, const struct result *result) {
+    const struct check_figures *check = result->check;
+    if (!status_is_failure(result->status))
+        say_status(groups, result);
+    if (check && check->reason) {
+        const char *text = check->outcome == OUTCOME_UNCHECKED
+                               ? arena_printf(groups->arena, "unchecked: %s", check->reason)
+                               : check->reason;
+        say(groups, result, (struct block){"note", .text = text, .tone = TONE_DOUBT});
+    }
+    if (result->compile)
+        FOR_EACH (text, result->compile->notes)
+            say(groups, result, (struct block){"note", .text = *text});
+}
+
+static const char *label_of(struct arena *arena, struct strings names, size_t trials) {
+    if (names.count == trials && trials > 2)
+        return "every trial";
+    struct strings first = {names.items, 1};
+    size_t width = unicode_width(names.items[0]);
+    while (first.count < names.count &&
+           (width += unicode_width(names.items[first.count]) + 2) <= LABEL_COLUMNS)
+        first.count++;
+    const char *label = text_join(arena, first, ", ");
+    return first.count == names.count
+               ? label
+               : arena_printf(arena, "%s and %zu more", label, names.count - first.count);
+}
+
+/* Moves what has been said into `notes`, and returns how many were left out. */
+static size_t collect(struct groups *groups, struct notes *notes, size_t trials, bool brief) {
+    size_t count = groups->list.count, kept = brief && count > BRIEF_NOTES ? BRIEF_NOTES : count;
+    for (size_t i = 0; i < kept; i++) {
+        struct group *group = groups->list.items[i];
+        group->note.label = label_of(groups->arena, group->names, trials);
+        if (brief && i)
+            group->note.quote = NULL;
+        LIST_ADD(groups->arena, *notes, group->note);
+    }
+    *groups = (struct groups){groups->arena, {.arena = groups->arena}};
+    return count - kept;
+}
+
+struct notes notes_of_case(struct arena *arena, struct trials trials, struct rows rows,
+                           bool brief) {
+    struct notes notes = {0};
+    struct groups groups = {arena, {.arena = arena}};
+    FOR_EACH (result, trials)
+        if (status_is_failure(result->status))
+            say_status(&groups, result);
+    size_t left_out = collect(&groups, &notes, trials.count, brief);
+    FOR_EACH (result, trials)
+        say_remarks(&groups, result);
+    left_out += collect(&groups, &notes, trials.count, brief);
+    FOR_EACH (result, rows)
+        FOR_EACH (finding, (*result)->findings)
+            say(&groups, *result, (struct block){"finding", .text = finding->text});
+    left_out += collect(&groups, &notes, trials.count, brief);
+    if (left_out)
+        LIST_ADD(arena, notes,
+                 {"note", .text = "There are more notes; --all shows them.", .tone = TONE_QUIET});
+    return notes;
+}
+
+void notes_of_run(struct arena *arena, struct section *section, const struct results *results) {
+    FOR_EACH (warning, results->warnings)
+        LIST_ADD(arena, section->blocks,
+                 {"warning", .label = "warning", .text = *warning, .tone = TONE_DOUBT});
+    if (!results->complete)
+        LIST_ADD(arena, section->blocks,
+                 {"warning", .label = "incomplete",
+                  .text = "the run was interrupted; this is what had finished.", .tone = TONE_BAD});
+}

@@ -1,0 +1,173 @@
+#include "report/overview.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/summary.h"
+#include "base/map.h"
+#include "base/units.h"
+#include "report/notes.h"
+#include "report/phases.h"
+
+/* A case with more trials than BIG_SWEEP is summarised by its TOP_ROWS best. */
+enum { BIG_SWEEP = 24, TOP_ROWS = 10 };
+
+struct sheet {
+    struct arena *arena;
+    const struct results *results;
+    struct overview_options options;
+    struct section *section;
+    struct trials trials;
+    struct ranking ranking;
+    struct rows rows;
+};
+
+/* The best, then the baseline and the slowest for scale. */
+static bool is_shown(const struct ranking *ranking, const struct ranked *trial) {
+    const struct ranked *end = ranking->trials.items + ranking->trials.count;
+    bool slowest = !isnan(trial->score) && (trial + 1 == end || isnan(trial[1].score));
+    bool baseline = trial->result->is_baseline && ranking->baseline;
+    return trial < ranking->trials.items + TOP_ROWS || trial == ranking->best || slowest ||
+           baseline;
+}
+
+static struct cell place_cell(struct arena *arena, const struct ranking *ranking,
+                              const struct ranked *trial) {
+    if (trial->ties_best)
+        return cell_of(ranking->ties ? "=1" : "1", TONE_GOOD);
+    return cell_of(trial->place ? arena_printf(arena, "%zu", trial->place) : NULL, TONE_PLAIN);
+}
+
+static struct table *ranked_table(struct sheet *sheet) {
+    struct arena *arena = sheet->arena;
+    struct column places = {"rank", .numeric = true};
+    FOR_EACH (trial, sheet->ranking.trials)
+        if (is_shown(&sheet->ranking, trial)) {
+            LIST_ADD(arena, sheet->rows, trial->result);
+            LIST_ADD(arena, places.cells, place_cell(arena, &sheet->ranking, trial));
+        }
+    struct table *table =
+        columns_table(arena, sheet->results, sheet->trials, &sheet->ranking, sheet->rows);
+    table->brief = true;
+    LIST_ADD(arena, table->columns, places);
+    struct column *second = table->columns.items + 1;
+    memmove(second + 1, second, (table->columns.count - 2) * sizeof *second);
+    *second = places;
+    return table;
+}
+
+static struct cell effect_cell(struct arena *arena, double factor) {
+    return factor == 1 ? (struct cell){"none", TONE_QUIET, 1}
+                       : cell_number(units_factor(arena, factor), factor);
+}
+
+static struct cell code_effect_cell(struct arena *arena, const struct axis_effect *axis) {
+    size_t changed = axis->sets_with_other_code, sets = axis->compiled_sets;
+    return cell_of(!sets             ? NULL
+                   : !changed        ? "never"
+                   : changed == sets ? "always"
+                                     : arena_printf(arena, "in %zu of %zu", changed, sets),
+                   TONE_PLAIN);
+}
+
+static void add_axes(struct sheet *sheet) {
+    struct arena *arena = sheet->arena;
+    const struct ranked *best = sheet->ranking.best;
+    struct table *table =
+        table_new(arena, (const char *[]){"axis", ">typical effect", ">largest", "in the fastest",
+                                          "changes the code", NULL});
+    FOR_EACH (axis, sheet->ranking.axes) {
+        const char *value = best ? pairs_get(best->result->axes, axis->name) : NULL;
+        table_add_row(arena, table,
+                      (struct cell[]){cell_of(axis->name, TONE_PLAIN),
+                                      effect_cell(arena, axis->typical),
+                                      effect_cell(arena, axis->largest), cell_of(value, TONE_PLAIN),
+                                      code_effect_cell(arena, axis)});
+    }
+    section_add_table(arena, sheet->section, "axes", table);
+}
+
+static void add_answer(struct sheet *sheet, bool big) {
+    struct arena *arena = sheet->arena;
+    section_add_text(arena, sheet->section, "answer", TONE_PLAIN,
+                     summary_of_case(arena, sheet->results, &sheet->ranking));
+    if (big)
+        section_add_text(arena, sheet->section, "verdicts", TONE_PLAIN,
+                         summary_of_verdicts(arena, &sheet->ranking));
+}
+
+static struct notes fill_section(struct sheet *sheet) {
+    struct arena *arena = sheet->arena;
+    struct section *section = sheet->section;
+    bool big = sheet->trials.count > BIG_SWEEP, brief = big && !sheet->options.all;
+    section->title = sheet->results->experiment.name;
+    section->subject = pairs_join(arena, sheet->trials.items[0].case_params, " ");
+    section->conditions = columns_conditions(arena, sheet->results, sheet->trials);
+    if (big || sheet->options.answers)
+        add_answer(sheet, big);
+    if (!brief)
+        FOR_EACH (result, sheet->trials)
+            LIST_ADD(arena, sheet->rows, result);
+    struct table *table =
+        brief ? ranked_table(sheet)
+              : columns_table(arena, sheet->results, sheet->trials, &sheet->ranking, sheet->rows);
+    section_add_table(arena, section, "trials", table);
+    if (brief)
+        section_add_text(arena, section, "note", TONE_QUIET,
+                         arena_printf(arena, "%zu of %zu trials are shown; --all lists every one.",
+                                      sheet->rows.count, sheet->trials.count));
+    if (big || (sheet->options.answers && sheet->ranking.axes.count > 1))
+        add_axes(sheet);
+    phases_add_pipelines(arena, section, sheet->rows, sheet->options.all);
+    phases_add_startup(arena, section, sheet->rows);
+    return notes_of_case(arena, sheet->trials, sheet->rows, brief);
+}
+
+static size_t *times_said(struct map *counts, const struct block *note) {
+    const char *key = arena_printf(counts->arena, "%s\n%s\n%s", note->label ? note->label : "",
+                                   note->text, note->quote ? note->quote : "");
+    size_t *count = map_get(counts, key);
+    if (!count)
+        map_put(counts, key, count = NEW(counts->arena, size_t));
+    return count;
+}
+
+/* A note that every case has is said once, in the closing section. */
+static void place_notes(struct arena *arena, struct document *document, const struct notes *notes,
+                        struct section *closing) {
+    size_t cases = document->sections.count;
+    struct map counts = {.arena = arena};
+    for (size_t i = 0; i < cases; i++)
+        FOR_EACH (note, notes[i])
+            ++*times_said(&counts, note);
+    for (size_t i = 0; i < cases; i++)
+        FOR_EACH (note, notes[i]) {
+            if (cases == 1 || *times_said(&counts, note) < cases) {
+                LIST_ADD(arena, document->sections.items[i].blocks, *note);
+            } else if (i == 0) {
+                if (!closing->blocks.count)
+                    section_add_text(arena, closing, "note", TONE_QUIET, "In every case:");
+                LIST_ADD(arena, closing->blocks, *note);
+            }
+        }
+}
+
+struct document overview_of(struct arena *arena, const struct results *results,
+                            struct overview_options options) {
+    struct document document = {0};
+    struct notes *notes = NEW_ARRAY(arena, struct notes, results->results.count + 1);
+    for (size_t first = 0; first < results->results.count;) {
+        struct sheet sheet = {arena, results, options, LIST_PUSH(arena, document.sections),
+                              ranking_case(results, first)};
+        sheet.ranking = ranking_of(arena, results, sheet.trials);
+        notes[document.sections.count - 1] = fill_section(&sheet);
+        first += sheet.trials.count;
+    }
+    struct section closing = {0};
+    place_notes(arena, &document, notes, &closing);
+    if (!results->results.count)
+        section_add_text(arena, &closing, "note", TONE_PLAIN, "There are no results.");
+    notes_of_run(arena, &closing, results);
+    LIST_ADD(arena, document.sections, closing);
+    return document;
+}
