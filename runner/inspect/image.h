@@ -12,18 +12,20 @@ bool image_signature(struct arena *arena, struct blob image, struct signature *s
 
 /* As image_signature, for PTX built with -G, whose debug information adds parameters' names and
  * types, and variables' types. */
-bool image_debug_signature(struct arena *arena, struct blob ptx, struct signature *signature,
+bool image_debug_signature(struct arena *arena, struct blob text, struct signature *signature,
                            struct error *err);
 
 /* The code of these kernels of a cubin, together: counts add up, and registers, stack and shared
  * bytes are the largest. `ptxas_log` is the output of `ptxas -v`, for spills, or NULL. */
-struct code *image_code(struct arena *arena, struct blob cubin, struct strings symbols,
+struct code *image_code(struct arena *arena, struct blob image, struct strings symbols,
                         const char *ptxas_log, struct error *err);
 
 /* What a ready module is to one GPU. */
 struct module_target {
-    struct arch arch; /* of the entry that the driver would pick, or else of the first */
-    bool runs;        /* there is such an entry */
+    struct arch arch;    /* of the entry that the driver would pick, or else of the first */
+    bool runs;           /* there is such an entry */
+    struct blob cubin;   /* that entry, when it is machine code */
+    int64_t ptx_version; /* when it is PTX: 90 for PTX 9.0 */
 };
 
 /* Describes a ready module as a build without compile figures. `kernels` are symbols or source
