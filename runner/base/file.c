@@ -163,6 +163,14 @@ struct strings file_glob(struct arena *arena, const char *pattern) {
     return paths;
 }
 
+struct strings file_glob_in(struct arena *arena, const char *folder, const char *pattern) {
+    struct text whole = {.arena = arena};
+    for (const char *at = folder; *at; at++)
+        text_printf(&whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    text_printf(&whole, "/%s", pattern);
+    return file_glob(arena, text_string(&whole));
+}
+
 const char *path_join(struct arena *arena, const char *folder, const char *name) {
     if (name[0] == '/' || text_equal(folder, "."))
         return arena_strdup(arena, name);

@@ -24,6 +24,8 @@ const char *file_temp_folder(struct arena *arena, struct error *err);
 void file_remove_tree(const char *path);
 /* The paths that match a shell pattern, sorted. */
 struct strings file_glob(struct arena *arena, const char *pattern);
+/* As file_glob, under `folder`, in whose name a bracket is only a bracket. */
+struct strings file_glob_in(struct arena *arena, const char *folder, const char *pattern);
 
 /* `name` itself when it is absolute or `folder` is ".". */
 const char *path_join(struct arena *arena, const char *folder, const char *name);

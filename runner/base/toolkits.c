@@ -1,7 +1,6 @@
 #include "base/toolkits.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,14 +15,9 @@ static void add_folder(struct arena *arena, struct strings *found, const char *f
         LIST_ADD(arena, *found, folder);
 }
 
-/* Only `pattern` is a pattern: a bracket in `folder` is a bracket. */
 static void add_matches(struct arena *arena, struct strings *found, const char *folder,
                         const char *pattern) {
-    struct text whole = {.arena = arena};
-    for (const char *at = folder; *at; at++)
-        text_printf(&whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    text_printf(&whole, "/%s", pattern);
-    struct strings matches = file_glob(arena, text_string(&whole));
+    struct strings matches = file_glob_in(arena, folder, pattern);
     FOR_EACH (match, matches)
         add_folder(arena, found, *match);
 }
