@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/layout.h"
+#include "model/device.h"
 
 enum compiler_kind { COMPILER_NVRTC, COMPILER_NVCC };
 
@@ -29,3 +29,11 @@ struct compilers compilers_find(struct arena *arena);
 const struct compiler *compilers_choose(struct arena *arena, struct compilers found,
                                         const char *wanted, int64_t driver_version,
                                         struct error *err);
+
+/* "13.0" for 13000. */
+const char *compilers_version_name(struct arena *arena, int64_t version);
+/* The path of the libnvrtc-builtins that belongs to this NVRTC. */
+const char *compilers_builtins(struct arena *arena, const struct compiler *nvrtc);
+/* Which CUDA has an architecture that `compiler` lacks: "needs CUDA 12.8 or later". */
+const char *compilers_arch_needs(struct arena *arena, const struct compiler *compiler,
+                                 struct arch arch);

@@ -15,3 +15,9 @@ struct flags {
  * several -gencode. On an error, `*bad_word` is the index of the word at fault. */
 bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
                      int64_t capability, struct flags *flags, size_t *bad_word, struct error *err);
+
+/* Translated options are one word each, in one spelling, so a prefix tells which flag each is.
+ * `prefixes` ends with NULL. */
+bool flags_any(struct strings options, const char *const *prefixes);
+struct strings flags_without(struct arena *arena, struct strings options,
+                             const char *const *prefixes);

@@ -1,0 +1,271 @@
+#include "compile/flags.h"
+
+#include <string.h>
+
+#include "compile/flag_table.h"
+
+/* Code for `arch`, made from PTX for compute capability `source`. */
+struct target {
+    struct arch arch;
+    int source;
+};
+
+struct translation {
+    struct arena *arena;
+    enum compiler_kind kind;
+    int64_t capability;
+    struct flags *flags;
+    struct arch arch; /* of -arch */
+    LIST(struct target) targets;
+    bool has_code; /* -code says what -arch is for */
+    struct error *err;
+};
+
+/* A flag as it was found. */
+struct given {
+    const struct flag *flag;
+    const char *value;
+    const char *written;
+};
+
+static bool names(const struct flag *flag, const char *word, size_t length) {
+    return (strlen(flag->name) == length && strncmp(flag->name, word, length) == 0) ||
+           (flag->alias && strlen(flag->alias) == length && !strncmp(flag->alias, word, length));
+}
+
+/* -O3 and -lm, but not a misspelt -Ofc or -lineinfo. */
+static bool may_attach(const struct flag *flag, const char *word) {
+    if (text_equal(flag->name, "-O"))
+        return strchr("0123456789sgz", word[2]) || text_equal(word, "-Ofast");
+    return !text_nearest(word, strings_of((const char *[]){"-lineinfo", NULL}));
+}
+
+static struct given recognise(struct arena *arena, const char *word) {
+    size_t length = strcspn(word, "= \t");
+    for (const struct flag *flag = flag_table; flag->name; flag++)
+        if (names(flag, word, length))
+            return (struct given){flag, word[length] ? text_trim(arena, word + length + 1) : NULL,
+                                  word};
+    for (const struct flag *flag = flag_table; flag->name; flag++) {
+        const char *stem = text_equal(flag->alias, "-isystem") ? flag->alias : flag->name;
+        if (flag->value == VALUE_ATTACHED && text_starts(word, stem) && may_attach(flag, word))
+            return (struct given){flag, word + strlen(stem), word};
+    }
+    return (struct given){.written = word};
+}
+
+static void drop(struct translation *job, const char *written, const char *reason) {
+    const char *note = arena_printf(job->arena, "%s was dropped: %s.", written, reason);
+    if (!strings_contain(job->flags->notes, note))
+        LIST_ADD(job->arena, job->flags->notes, note);
+}
+
+static bool unknown_flag(struct translation *job, const char *word) {
+    struct arena *arena = job->arena;
+    struct strings spellings = {0};
+    for (const struct flag *flag = flag_table; flag->name; flag++) {
+        LIST_ADD(arena, spellings, flag->name);
+        if (flag->alias)
+            LIST_ADD(arena, spellings, flag->alias);
+    }
+    const char *name = arena_copy(arena, word, strcspn(word, "= \t"));
+    const char *suggestion = text_suggest(arena, name, spellings);
+    if (word[0] != '-')
+        return error_input(job->err, "\"%s\" is not a flag%s", word,
+                           *suggestion ? suggestion : "; flags start with \"-\"");
+    /* GCC's families, which CMake has nvcc forward to the host compiler. */
+    bool is_gcc = text_starts(word, "-W") || text_starts(word, "-march=") ||
+                  text_starts(word, "-mtune=") || text_starts(word, "-mavx") ||
+                  text_starts(word, "-msse") || text_equal(word, "-fPIC") ||
+                  (text_starts(word, "-f") && !*suggestion);
+    if (!is_gcc)
+        return error_input(job->err, "unknown flag \"%s\"%s", word, suggestion);
+    drop(job, word, flag_host_only);
+    return true;
+}
+
+static bool read_arch(struct translation *job, const char *text, struct arch *arch) {
+    *arch = (struct arch){.number = (int)job->capability};
+    if (text_equal(text, "native") || text_equal(text, "all") || text_equal(text, "all-major"))
+        return true;
+    if (text_starts(text, "lto_")) {
+        LIST_ADD(job->arena, job->flags->options, "-dlto");
+        text += strlen("lto_");
+    }
+    return arch_parse(text, arch) ||
+           error_input(job->err, "\"%s\" is not an architecture such as sm_90 or compute_75", text);
+}
+
+/* Reads "sm_80,compute_80", or "arch=compute_80,code=[sm_80,compute_80]". */
+static bool add_targets(struct translation *job, const char *value, bool is_gencode) {
+    struct arch source = {0}, arch;
+    size_t before = job->targets.count;
+    char *rest = arena_strdup(job->arena, value), *word;
+    while ((word = strsep(&rest, ",[]\"'\\ "))) {
+        if (text_starts(word, "arch=")) {
+            if (!read_arch(job, word + strlen("arch="), &source))
+                return false;
+            continue;
+        }
+        word += text_starts(word, "code=") ? strlen("code=") : 0;
+        if (*word && !read_arch(job, word, &arch))
+            return false;
+        if (*word)
+            LIST_ADD(job->arena, job->targets, {arch, source.number});
+    }
+    if (is_gencode && (!source.number || job->targets.count == before))
+        return error_input(job->err, "-gencode takes arch=compute_XX,code=sm_XX, not \"%s\"",
+                           value);
+    return true;
+}
+
+/* As the driver chooses in a fat binary: machine code before PTX, and then the newest. */
+static int preference(struct arch arch, int64_t capability) {
+    return arch_runs_on(arch, capability) * 4000 + !arch.is_ptx * 2000 + arch.number * 2 +
+           (arch.suffix != 0);
+}
+
+static void choose_target(struct translation *job) {
+    struct arena *arena = job->arena;
+    struct flags *flags = job->flags;
+    if (job->arch.number && !job->has_code)
+        LIST_ADD(arena, job->targets, {job->arch});
+    const struct target *best = NULL;
+    FOR_EACH (target, job->targets)
+        if (!best ||
+            preference(target->arch, job->capability) > preference(best->arch, job->capability))
+            best = target;
+    if (!best)
+        return;
+    flags->sets_arch = true;
+    flags->arch = best->arch;
+    const char *name = arch_name(arena, best->arch);
+    int source = best->source ? best->source : job->arch.number;
+    if (job->targets.count > 1)
+        LIST_ADD(arena, flags->notes,
+                 arena_printf(arena, "Of the %zu targets in the flags, only %s was built.",
+                              job->targets.count, name));
+    if (source && source != best->arch.number)
+        LIST_ADD(arena, flags->notes,
+                 arena_printf(arena, "%s was built from its own PTX, not from compute_%d's.", name,
+                              source));
+}
+
+static bool check_value(struct translation *job, struct given given) {
+    const struct flag *flag = given.flag;
+    if (text_equal(flag->name, "--maxrregcount") &&
+        given.value[strspn(given.value, "0123456789")] != '\0')
+        return error_input(job->err, "%s takes a number of registers, not \"%s\"", flag->name,
+                           given.value);
+    if (!flag->detail || flag->use == USE_NVCC)
+        return true;
+    struct strings choices = text_split(job->arena, flag->detail, '|');
+    return strings_contain(choices, given.value) ||
+           error_input(job->err, "%s takes %s, not \"%s\"", flag->name,
+                       text_join(job->arena, choices, " or "), given.value);
+}
+
+static bool pass_on(struct translation *job, struct given given) {
+    struct arena *arena = job->arena;
+    const char *name = given.flag->name;
+    if (!given.value) {
+        LIST_ADD(arena, job->flags->options, name);
+        return true;
+    }
+    if (text_equal(name, "--std") && text_starts(given.value, "gnu++"))
+        given.value = arena_printf(arena, "c%s", given.value + strlen("gnu"));
+    if (!check_value(job, given))
+        return false;
+    /* nvcc takes lists where NVRTC takes one item at a time. */
+    const char *separators = text_equal(name, "--ptxas-options") ? ", "
+                             : text_equal(name, "-I")            ? ","
+                                                                 : "";
+    for (char *rest = arena_strdup(arena, given.value), *value;
+         (value = strsep(&rest, separators));)
+        if (*value)
+            LIST_ADD(arena, job->flags->options,
+                     arena_printf(arena, "%s%s%s", name,
+                                  given.flag->value == VALUE_ATTACHED ? "" : "=", value));
+    return true;
+}
+
+static bool apply(struct translation *job, struct given given) {
+    const struct flag *flag = given.flag;
+    switch (flag->use) {
+    case USE_ARCH: return read_arch(job, given.value, &job->arch);
+    case USE_CODE: job->has_code = true; return add_targets(job, given.value, false);
+    case USE_GENCODE: return add_targets(job, given.value, true);
+    case USE_REFUSED:
+        return error_input(job->err, "%s is not supported: %s", given.written, flag->detail);
+    case USE_NVRTC:
+        if (job->kind == COMPILER_NVCC)
+            return error_input(job->err, "%s is a flag of NVRTC that nvcc lacks", given.written);
+        break;
+    case USE_NVCC:
+    case USE_DROPPED:
+        if (flag->use == USE_NVCC && job->kind == COMPILER_NVCC)
+            break;
+        drop(job, given.written, flag->detail);
+        return true;
+    case USE_BOTH: break;
+    }
+    return pass_on(job, given);
+}
+
+/* Translates the flag at `*at`, and moves `*at` to its last word. */
+static bool translate_one(struct translation *job, struct strings words, size_t *at) {
+    const char *word = words.items[*at];
+    if (text_equal(word, "--resource-usage") || text_equal(word, "-res-usage"))
+        word = "-Xptxas=-v";
+    struct given given = recognise(job->arena, word);
+    const char *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
+    /* Alone, these two are GCC's. */
+    bool is_bare = !next || next[0] == '-';
+    if (!given.flag || (is_bare && (text_equal(word, "-Werror") || text_equal(word, "-O")))) {
+        if (!given.flag)
+            return unknown_flag(job, word);
+        drop(job, word, flag_host_only);
+        return true;
+    }
+    if (given.flag->value == VALUE_NONE)
+        return given.value ? error_input(job->err, "%s takes no value", given.flag->name)
+                           : apply(job, given);
+    bool takes_flags = text_starts(word, "-X") || text_ends(word, "-options");
+    if (!given.value && next && (takes_flags || !is_bare)) {
+        given.value = words.items[++*at];
+        given.written = arena_printf(job->arena, "%s %s", word, next);
+    }
+    if (!given.value || !*given.value)
+        return error_input(job->err, "%s needs a value", word);
+    return apply(job, given);
+}
+
+bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
+                     int64_t capability, struct flags *flags, size_t *bad_word, struct error *err) {
+    struct translation job = {arena, kind, capability, flags, .err = err};
+    *flags = (struct flags){0};
+    for (size_t at = 0; at < words.count; at++) {
+        *bad_word = at;
+        if (*words.items[at] && !translate_one(&job, words, &at))
+            return false;
+    }
+    choose_target(&job);
+    return true;
+}
+
+bool flags_any(struct strings options, const char *const *prefixes) {
+    FOR_EACH (option, options)
+        for (const char *const *prefix = prefixes; *prefix; prefix++)
+            if (text_starts(*option, *prefix))
+                return true;
+    return false;
+}
+
+struct strings flags_without(struct arena *arena, struct strings options,
+                             const char *const *prefixes) {
+    struct strings rest = {0};
+    FOR_EACH (option, options)
+        if (!flags_any((struct strings){option, 1}, prefixes))
+            LIST_ADD(arena, rest, *option);
+    return rest;
+}

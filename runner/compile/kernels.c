@@ -1,0 +1,139 @@
+#include "compile/kernels.h"
+
+#include <string.h>
+
+#include "compile/tokens.h"
+#include "inspect/image.h"
+
+/* The kernel that the __global__ at `global` declares: the word before its parameters. */
+static const struct token *declared_name(const struct token *global, const struct token *end) {
+    for (const struct token *at = global + 1; at + 1 < end && !token_among(at, "; {"); at++) {
+        if (!token_is(at + 1, "("))
+            continue;
+        if (at->kind == TOKEN_WORD && !(at->size > 2 && memcmp(at->start, "__", 2) == 0))
+            return at;
+        at = token_closing(at + 1, end);
+    }
+    return NULL;
+}
+
+/* A template leaves no trace in a module until it is instantiated, so these come from the text:
+ * each kernel template's name, and its `template <...>`. */
+static void add_templates(struct arena *arena, struct blob source, struct pairs *templates) {
+    struct tokens tokens = tokens_read(arena, source);
+    const struct token *opening = NULL, *closing = NULL;
+    FOR_EACH (token, tokens) {
+        if (token_among(token, "; { }"))
+            opening = closing = NULL;
+        else if (token_is(token, "template") && !opening)
+            opening = token;
+        else if (token_is(token, ">") && opening)
+            closing = token;
+        const struct token *name = closing && token_is(token, "__global__")
+                                       ? declared_name(token, tokens.items + tokens.count)
+                                       : NULL;
+        if (!name || pairs_get(*templates, token_text(arena, name)))
+            continue;
+        char *head =
+            arena_copy(arena, opening->start, (size_t)(closing->start - opening->start) + 1);
+        for (char *blank = head; (blank = strpbrk(blank, "\t\r\n"));)
+            *blank = ' ';
+        LIST_ADD(arena, *templates, {token_text(arena, name), head});
+    }
+}
+
+static struct pairs find_templates(const struct job *job) {
+    struct pairs templates = {0};
+    struct job_files files = job_user_files(job);
+    FOR_EACH (file, files)
+        add_templates(job->arena, file->content, &templates);
+    return templates;
+}
+
+/* "reduce" for "ns::reduce<float, 8>". */
+static const char *bare_name(struct arena *arena, const char *name) {
+    name = arena_copy(arena, name, strcspn(name, "<"));
+    const char *colon = strrchr(name, ':');
+    return text_trim(arena, colon ? colon + 1 : name);
+}
+
+static struct strings kernel_names(struct arena *arena, const struct signature *signature) {
+    struct strings names = {0};
+    FOR_EACH (kernel, signature->kernels)
+        LIST_ADD(arena, names, kernel->name ? kernel->name : kernel->symbol);
+    return names;
+}
+
+static const char *ask_for_instance(const struct job *job, const char *name, const char *head) {
+    return arena_printf(job->arena,
+                        "%s: the kernel %s is a template (%s) that nothing instantiates; give its "
+                        "arguments, as in `kernel: %s<...>`",
+                        job->request->name, name, head, name);
+}
+
+static const char *not_found(const struct job *job, const char *wanted, struct strings names,
+                             struct pairs templates) {
+    struct arena *arena = job->arena;
+    struct strings bare = {0};
+    FOR_EACH (name, names)
+        LIST_ADD(arena, bare, bare_name(arena, *name));
+    FOR_EACH (template, templates) {
+        LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
+        LIST_ADD(arena, bare, template->name);
+    }
+    const char *nearest = text_nearest(bare_name(arena, wanted), bare), *suggestion = "";
+    for (size_t i = 0; i < bare.count; i++)
+        if (bare.items[i] == nearest)
+            suggestion = arena_printf(arena, "; did you mean \"%s\"?", names.items[i]);
+    return arena_printf(arena, "%s has no kernel \"%s\"%s%s", job->request->name, wanted,
+                        names.count ? text_suggest_or_list(arena, "", names, "it has")
+                                    : ", nor any other",
+                        suggestion);
+}
+
+const char *kernels_explain_name(const struct job *job, const struct diagnostic *error) {
+    struct arena *arena = job->arena;
+    struct strings kernels = job->request->kernels;
+    /* The names stand one to a line, from line 2. */
+    size_t index = (size_t)error->line - 2;
+    const char *wanted = kernels.items[index < kernels.count ? index : 0];
+    const char *bare = bare_name(arena, wanted);
+
+    struct pass probe = job_probe(job);
+    struct pass_result result = job_run(job, &probe);
+    struct signature signature = {0};
+    struct error ignored;
+    if (result.succeeded)
+        image_signature(arena, result.ptx, &signature, &ignored);
+    struct strings names = kernel_names(arena, &signature);
+    struct pairs templates = find_templates(job);
+    const char *head = pairs_get(templates, bare);
+
+    size_t namesakes = 0;
+    FOR_EACH (name, names)
+        namesakes += text_equal(bare_name(arena, *name), bare);
+    if (head && !strchr(wanted, '<') && !namesakes)
+        return ask_for_instance(job, wanted, head);
+    if (head)
+        return arena_printf(arena, "%s: \"%s\" is no instance of the kernel %s %s: %s",
+                            job->request->name, wanted, head, bare, error->message);
+    if (namesakes > 1 && strings_contain(names, wanted))
+        return arena_printf(arena,
+                            "%s: %zu kernels are called \"%s\"; choose one by its parameters, as "
+                            "in `kernel: (void (*)(int, float *))%s`",
+                            job->request->name, namesakes, wanted, wanted);
+    return not_found(job, wanted, names, templates);
+}
+
+const char *kernels_explain_count(const struct job *job, const struct signature *signature) {
+    struct arena *arena = job->arena;
+    struct strings names = kernel_names(arena, signature);
+    if (names.count)
+        return arena_printf(arena, "%s has %zu kernels%s", job->request->name, names.count,
+                            text_suggest_or_list(arena, "", names, "set `kernel` to one of"));
+    struct pairs templates = find_templates(job);
+    if (templates.count)
+        return ask_for_instance(job, templates.items->name, templates.items->value);
+    return arena_printf(arena, "%s has no kernel: no __global__ function was compiled",
+                        job->request->name);
+}

@@ -1,0 +1,211 @@
+#include "compile/nvrtc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/library.h"
+#include "compile/intercept.h"
+
+#define NVRTC_CALLS(X)                                                                             \
+    X(int, nvrtcGetNumSupportedArchs, (int *))                                                     \
+    X(int, nvrtcGetSupportedArchs, (int *))                                                        \
+    X(const char *, nvrtcGetErrorString, (int))                                                    \
+    X(int, nvrtcCreateProgram,                                                                     \
+      (void **, const char *, const char *, int, const char **, const char **))                    \
+    X(int, nvrtcDestroyProgram, (void **))                                                         \
+    X(int, nvrtcAddNameExpression, (void *, const char *))                                         \
+    X(int, nvrtcCompileProgram, (void *, int, const char **))                                      \
+    X(int, nvrtcGetLoweredName, (void *, const char *, const char **))                             \
+    X(int, nvrtcGetProgramLogSize, (void *, size_t *))                                             \
+    X(int, nvrtcGetProgramLog, (void *, char *))                                                   \
+    X(int, nvrtcGetPTXSize, (void *, size_t *))                                                    \
+    X(int, nvrtcGetPTX, (void *, char *))                                                          \
+    X(int, nvrtcGetCUBINSize, (void *, size_t *))                                                  \
+    X(int, nvrtcGetCUBIN, (void *, char *))
+
+/* From CUDA 12 on. */
+#define NVRTC_OPTIONAL_CALLS(X)                                                                    \
+    X(int, nvrtcGetLTOIRSize, (void *, size_t *))                                                  \
+    X(int, nvrtcGetLTOIR, (void *, char *))
+
+struct nvrtc {
+    NVRTC_CALLS(LIBRARY_POINTER)
+    NVRTC_OPTIONAL_CALLS(LIBRARY_POINTER)
+    const struct compiler *compiler;
+};
+
+#define SYMBOL(type, name, parameters) {#name, offsetof(struct nvrtc, name)},
+static const struct library_symbol required[] = {NVRTC_CALLS(SYMBOL)};
+static const struct library_symbol optional[] = {NVRTC_OPTIONAL_CALLS(SYMBOL)};
+
+enum { FIRST_WITH_CACHE = 12090 };
+
+struct nvrtc *nvrtc_open(struct arena *arena, const struct compiler *compiler, struct error *err) {
+    struct nvrtc *nvrtc = NEW(arena, struct nvrtc);
+    nvrtc->compiler = compiler;
+    /* NVRTC asks the loader for its builtins by name, which finds a library already loaded. */
+    void *library = library_open(compilers_builtins(arena, compiler), err)
+                        ? library_open(compiler->path, err)
+                        : NULL;
+    if (!library || !library_bind(library, required, COUNT_OF(required), nvrtc, err)) {
+        error_machine(err, "cannot load %s: %s", compiler->name, err->message);
+        return NULL;
+    }
+    library_bind(library, optional, COUNT_OF(optional), nvrtc, NULL);
+    intercept_install(library);
+    return nvrtc;
+}
+
+struct strings nvrtc_archs(struct arena *arena, const struct nvrtc *nvrtc) {
+    int count = 0;
+    nvrtc->nvrtcGetNumSupportedArchs(&count);
+    int *numbers = NEW_ARRAY(arena, int, (size_t)count);
+    nvrtc->nvrtcGetSupportedArchs(numbers);
+    struct strings archs = {0};
+    for (int i = 0; i < count; i++)
+        LIST_ADD(arena, archs, arch_name(arena, (struct arch){.number = numbers[i]}));
+    return archs;
+}
+
+static struct blob open_file(void *context, const char *path) {
+    const struct pass *pass = context;
+    struct blob content = {0};
+    if (!text_starts(path, OVERLAY_FOLDER)) {
+        const struct header *header = headers_get(pass->headers, path);
+        path = header->path;
+        content = headers_decode(pass->headers->arena, header->content);
+    }
+    return pass->overlay.open ? pass->overlay.open(pass->overlay.context, path, content) : content;
+}
+
+/* NVRTC also asks about the texts that it holds in memory, which are no dependencies. */
+static bool notice_file(void *context, const char *path) {
+    const struct pass *pass = context;
+    if (text_starts(path, OVERLAY_FOLDER))
+        return true;
+    if (!text_starts(path_name(path), "__nv_") && !text_equal(path_name(path), pass->name))
+        headers_get(pass->headers, path);
+    return false;
+}
+
+static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc,
+                                  const struct pass *pass) {
+    struct strings options = {0};
+    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, pass->arch)));
+    FOR_EACH (option, pass->options)
+        LIST_ADD(arena, options, *option);
+    FOR_EACH (folder, nvrtc->compiler->include)
+        LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
+    /* Otherwise NVRTC starts the driver, and answers from the driver's cache. */
+    if (nvrtc->compiler->version >= FIRST_WITH_CACHE)
+        LIST_ADD(arena, options, "--no-cache");
+    return options;
+}
+
+static struct blob fetch(struct arena *arena, void *program, int (*get_size)(void *, size_t *),
+                         int (*get)(void *, char *)) {
+    size_t size = 0;
+    if (!get_size || get_size(program, &size) != 0 || !size)
+        return (struct blob){"", 0};
+    char *data = arena_alloc(arena, size + 1, 1);
+    get(program, data);
+    return (struct blob){data, size};
+}
+
+/* NVRTC leaves a NUL between ptxas's report and its errors. */
+static const char *fetch_log(struct arena *arena, const struct nvrtc *nvrtc, void *program) {
+    struct blob log =
+        fetch(arena, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog);
+    struct text text = {.arena = arena};
+    for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1)
+        text_add(&text, log.data + at);
+    return text_string(&text);
+}
+
+static void collect(struct arena *arena, const struct nvrtc *nvrtc, void *program,
+                    const struct pass *pass, struct pass_result *result) {
+    result->ptx = fetch(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX);
+    result->ptx.size = strlen(result->ptx.data);
+    result->cubin = fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    result->lto_ir = fetch(arena, program, nvrtc->nvrtcGetLTOIRSize, nvrtc->nvrtcGetLTOIR);
+    FOR_EACH (kernel, pass->kernels) {
+        const char *symbol = NULL;
+        nvrtc->nvrtcGetLoweredName(program, *kernel, &symbol);
+        LIST_ADD(arena, result->symbols, arena_strdup(arena, symbol ? symbol : *kernel));
+    }
+}
+
+static struct pass_result compile_here(struct arena *arena, const struct nvrtc *nvrtc,
+                                       const struct pass *pass) {
+    struct pass_result result = {.options = all_options(arena, nvrtc, pass), .log = ""};
+    void *program = NULL;
+    int status =
+        nvrtc->nvrtcCreateProgram(&program, arena_copy(arena, pass->source.data, pass->source.size),
+                                  pass->name, 0, NULL, NULL);
+    if (status == 0) {
+        FOR_EACH (kernel, pass->kernels)
+            nvrtc->nvrtcAddNameExpression(program, *kernel);
+        struct file_server server = {open_file, notice_file, (void *)pass};
+        intercept_serve(&server);
+        uint64_t cpu_start_ns = clock_cpu_ns(), start_ns = clock_now_ns();
+        status =
+            nvrtc->nvrtcCompileProgram(program, (int)result.options.count, result.options.items);
+        result.ns = clock_since_ns(start_ns);
+        result.cpu_ns = (double)(clock_cpu_ns() - cpu_start_ns);
+        intercept_serve(NULL);
+        result.log = fetch_log(arena, nvrtc, program);
+        if (status == 0)
+            collect(arena, nvrtc, program, pass, &result);
+        nvrtc->nvrtcDestroyProgram(&program);
+    }
+    result.succeeded = status == 0;
+    if (!result.succeeded && !*result.log)
+        result.log = nvrtc->nvrtcGetErrorString(status);
+    return result;
+}
+
+/* Compiling from the source's folder keeps that folder's name out of __FILE__, and so out of the
+ * code. */
+struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
+                             const struct pass *pass) {
+    struct pass_result result = {0};
+    int before = open(".", O_PATH | O_CLOEXEC);
+    if (chdir(pass->headers->folder) == 0)
+        result = compile_here(arena, nvrtc, pass);
+    else
+        result.log = arena_printf(arena, "error: cannot enter %s: %s", pass->headers->folder,
+                                  strerror(errno));
+    if (before >= 0) {
+        result.succeeded &= fchdir(before) == 0;
+        close(before);
+    }
+    return result;
+}
+
+static struct blob open_warm_up_header(void *context, const char *path, struct blob content) {
+    static const char kernel[] = "__global__ void warm_up(float *x) { x[threadIdx.x] *= 2; }";
+    (void)context, (void)content;
+    return (struct blob){text_ends(path, "/warm_up.h") ? kernel : NULL, strlen(kernel)};
+}
+
+bool nvrtc_warm_up(struct nvrtc *nvrtc) {
+    static const char source[] = "#if __has_include(\"" OVERLAY_FOLDER "/warm_up.h\")\n"
+                                 "#include \"" OVERLAY_FOLDER "/warm_up.h\"\n"
+                                 "#endif\n";
+    struct arena *arena = arena_create();
+    struct pass pass = {"warm_up.cu",
+                        {source, strlen(source)},
+                        .headers = headers_create(arena, "/", (struct strings){0}),
+                        .overlay = {open_warm_up_header}};
+    struct strings archs = nvrtc_archs(arena, nvrtc);
+    if (archs.count)
+        arch_parse(archs.items[archs.count / 3], &pass.arch);
+    struct pass_result result = nvrtc_run(arena, nvrtc, &pass);
+    bool intercepted = result.succeeded && strstr(result.ptx.data, "warm_up");
+    arena_destroy(arena);
+    return intercepted;
+}

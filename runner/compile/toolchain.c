@@ -1,0 +1,210 @@
+#include "compile/toolchain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "compile/defines.h"
+#include "compile/flags.h"
+#include "compile/kernels.h"
+#include "compile/nvrtc.h"
+#include "compile/tokens.h"
+#include "inspect/image.h"
+
+struct toolchain {
+    const struct compiler *compiler;
+    struct nvrtc *nvrtc;
+    struct strings archs;
+    bool is_warm;
+    bool sees_files; /* every file that the compiler opens goes through a pass's headers */
+};
+
+/* The options that shape only the code, and those that stand in the way of plain PTX. */
+static const char *const back_end_options[] = {
+    "-G",    "-lineinfo",     "--dopt",          "--Ofast-compile", "--ptxas-options",
+    "-dlto", "--gen-opt-lto", "--split-compile", "--maxrregcount",  NULL};
+
+struct toolchain *toolchain_open(struct arena *arena, const struct compiler *compiler,
+                                 struct error *err) {
+    struct toolchain *toolchain = NEW(arena, struct toolchain);
+    toolchain->compiler = layout_copy(arena, &compiler_layout, compiler);
+    toolchain->nvrtc = nvrtc_open(arena, toolchain->compiler, err);
+    if (!toolchain->nvrtc)
+        return NULL;
+    toolchain->archs = nvrtc_archs(arena, toolchain->nvrtc);
+    return toolchain;
+}
+
+void toolchain_warm_up(struct toolchain *toolchain) {
+    if (!toolchain->is_warm)
+        toolchain->sees_files = nvrtc_warm_up(toolchain->nvrtc);
+    toolchain->is_warm = true;
+}
+
+struct strings toolchain_archs(struct arena *arena, struct toolchain *toolchain) {
+    struct strings archs = {0};
+    FOR_EACH (arch, toolchain->archs)
+        LIST_ADD(arena, archs, arena_strdup(arena, *arch));
+    return archs;
+}
+
+struct pass_result job_run(const struct job *job, const struct pass *pass) {
+    return nvrtc_run(job->arena, job->toolchain->nvrtc, pass);
+}
+
+struct pass job_probe(const struct job *job) {
+    static const char *const beyond_ptx[] = {"-dlto", "--gen-opt-lto", "--ptxas-options", NULL};
+    struct pass probe = job->pass;
+    probe.kernels = (struct strings){0};
+    probe.options = flags_without(job->arena, probe.options, beyond_ptx);
+    probe.arch.is_ptx = true;
+    return probe;
+}
+
+struct job_files job_user_files(const struct job *job) {
+    struct arena *arena = job->arena;
+    struct headers *headers = job->pass.headers;
+    struct job_files files = {0};
+    LIST_ADD(arena, files, {path_join(arena, headers->folder, job->pass.name), job->source});
+    FOR_EACH (header, headers->list)
+        if ((*header)->content.data && !headers_toolkit_name(headers, (*header)->path))
+            LIST_ADD(arena, files, {(*header)->path, headers_decode(arena, (*header)->content)});
+    return files;
+}
+
+/* Sets the pass's architecture, or the build's failure. */
+static bool choose_arch(struct job *job) {
+    struct arena *arena = job->arena;
+    struct strings archs = job->toolchain->archs;
+    struct arch wanted = job->request->arch, nearest = {0}, arch;
+    FOR_EACH (name, archs)
+        if (arch_parse(*name, &arch) &&
+            (!nearest.number ||
+             abs(arch.number - wanted.number) < abs(nearest.number - wanted.number)))
+            nearest = arch;
+    int first_with_suffix = wanted.suffix == 'a' ? 90 : wanted.suffix ? 100 : 0;
+    bool has_it = nearest.number == wanted.number && wanted.number >= first_with_suffix;
+    job->pass.arch = has_it ? wanted : nearest;
+    /* One signature serves many architectures, so it must not fail for the sake of one. */
+    if (job->request->purpose == BUILD_SIGNATURE) {
+        job->pass.arch.is_ptx = true;
+        return true;
+    }
+    if (has_it)
+        return true;
+    job->build->unsupported = true;
+    job->build->failure = arena_printf(
+        arena, "%s cannot build for %s, which %s; it has %s", job->toolchain->compiler->name,
+        arch_name(arena, wanted), compilers_arch_needs(arena, job->toolchain->compiler, wanted),
+        text_join(arena, archs, ", "));
+    return false;
+}
+
+static struct strings request_options(const struct job *job) {
+    static const char *const none[] = {NULL};
+    struct arena *arena = job->arena;
+    const struct build_request *request = job->request;
+    bool for_signature = request->purpose == BUILD_SIGNATURE;
+    struct strings options =
+        flags_without(arena, request->options, for_signature ? back_end_options : none);
+    FOR_EACH (define, request->defines)
+        LIST_ADD(arena, options, arena_printf(arena, "-D%s=%s", define->name, define->value));
+    FOR_EACH (folder, request->include)
+        LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
+    if (for_signature)
+        LIST_ADD(arena, options, "-G");
+    else if (!request->arch.is_ptx && !strings_contain(options, "--ptxas-options=-v"))
+        LIST_ADD(arena, options, "--ptxas-options=-v"); /* the only source of spill counts */
+    if (request->purpose == BUILD_LINES && !strings_contain(options, "-G") &&
+        !strings_contain(options, "-lineinfo"))
+        LIST_ADD(arena, options, "-lineinfo");
+    return options;
+}
+
+static const char *explain_failure(const struct job *job, const struct pass_result *result) {
+    struct arena *arena = job->arena;
+    struct diagnostic first = *diagnostics_errors(arena, result->log).items;
+    if (text_equal(first.file, KERNEL_NAMES_FILE) && job->pass.kernels.count)
+        return kernels_explain_name(job, &first);
+    if (!first.file && strstr(first.message, "option"))
+        return arena_printf(arena, "%s rejects a flag: %s", job->toolchain->compiler->name,
+                            first.message);
+    FOR_EACH (header, job->pass.headers->list)
+        if ((*header)->refusal && strstr(first.message, path_name((*header)->path)))
+            first.message = (*header)->refusal;
+    return diagnostics_describe(arena, job->request, &first);
+}
+
+/* Fills in what the image holds. Returns a failure, or NULL. */
+static const char *inspect(const struct job *job, const struct pass_result *result) {
+    struct arena *arena = job->arena;
+    struct build *build = job->build;
+    bool for_signature = job->request->purpose == BUILD_SIGNATURE;
+    build->kind = job->pass.arch.is_ptx ? IMAGE_PTX : IMAGE_CUBIN;
+    build->image = job->pass.arch.is_ptx ? result->ptx : result->cubin;
+    build->ptx = result->ptx;
+    build->symbols = result->symbols;
+    struct error err;
+    if (!(for_signature ? image_debug_signature : image_signature)(arena, build->image,
+                                                                   &build->signature, &err))
+        return arena_printf(arena, "cannot read the compiler's output: %s", err.message);
+    for (size_t i = 0; i < build->symbols.count; i++)
+        if (!signature_kernel(&build->signature, build->symbols.items[i]))
+            return arena_printf(arena, "%s: \"%s\" is not a kernel that this source defines",
+                                job->request->name, job->request->kernels.items[i]);
+    if (!build->symbols.count && build->signature.kernels.count == 1)
+        LIST_ADD(arena, build->symbols, build->signature.kernels.items->symbol);
+    if (!build->symbols.count && !for_signature)
+        return kernels_explain_count(job, &build->signature);
+    if (build->kind == IMAGE_PTX)
+        return NULL;
+    build->code = image_code(arena, build->image, build->symbols, result->log, &err);
+    if (!build->code)
+        return arena_printf(arena, "cannot read the compiler's output: %s", err.message);
+    build->code->debug = strings_contain(job->pass.options, "-G");
+    return NULL;
+}
+
+static bool depends_on_the_clock(const struct job *job) {
+    struct job_files files = job_user_files(job);
+    FOR_EACH (file, files)
+        if (tokens_mention(file->content, "__TIME__") ||
+            tokens_mention(file->content, "__DATE__") ||
+            tokens_mention(file->content, "__TIMESTAMP__"))
+            return true;
+    return false;
+}
+
+void toolchain_build(struct arena *arena, struct toolchain *toolchain,
+                     const struct build_request *request, struct build *build) {
+    const struct compiler *compiler = toolchain->compiler;
+    struct job job = {arena, toolchain, request, headers_decode(arena, request->source),
+                      .build = build};
+    job.pass =
+        (struct pass){path_name(request->name), job.source, request->kernels, request_options(&job),
+                      .headers = headers_create(arena, request->folder ? request->folder : "/",
+                                                compiler->include)};
+    layout_clear(&build_layout, build);
+    build->figures.compiler = arena_strdup(arena, compiler->name);
+    build->figures.log = "";
+    if (!choose_arch(&job))
+        return;
+    if (job.source.size && memchr(job.source.data, '\0', job.source.size)) {
+        build->failure = arena_printf(arena, "%s is not text: it holds a NUL byte", request->name);
+        return;
+    }
+    toolchain_warm_up(toolchain);
+    struct pass_result result = job_run(&job, &job.pass);
+    build->figures.options = result.options;
+    build->figures.log = diagnostics_log(arena, result.log, request->options);
+    build->failure = defines_redefined(&job);
+    if (!build->failure)
+        build->failure = result.succeeded ? inspect(&job, &result) : explain_failure(&job, &result);
+    headers_list_dependencies(job.pass.headers, build);
+    if (build->failure)
+        return;
+    build->figures.ns = result.ns;
+    build->figures.cpu_ns = result.cpu_ns;
+    build->figures.unused_defines = defines_unused(&job);
+    build->cacheable = toolchain->sees_files && !depends_on_the_clock(&job);
+}
