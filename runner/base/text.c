@@ -71,6 +71,15 @@ char *text_trim(struct arena *arena, const char *string) {
     return arena_copy(arena, string, length);
 }
 
+const char *text_shell_word(struct arena *arena, const char *word) {
+    bool plain = *word && *word != '=';
+    for (const char *at = word; *at; at++)
+        plain = plain && (isalnum((unsigned char)*at) || strchr("_-+=/.,:@%", *at));
+    if (plain)
+        return word;
+    return arena_printf(arena, "'%s'", text_join(arena, text_split(arena, word, '\''), "'\\''"));
+}
+
 struct strings text_split(struct arena *arena, const char *string, char separator) {
     struct strings pieces = {0};
     for (;;) {

@@ -25,6 +25,8 @@ bool text_ends(const char *string, const char *suffix);
 bool text_is_identifier(const char *string);
 /* A copy without leading and trailing white space. */
 char *text_trim(struct arena *arena, const char *string);
+/* `word` as a POSIX shell reads it back: in single quotes, unless it needs none. */
+const char *text_shell_word(struct arena *arena, const char *word);
 /* The pieces between separators, empty ones included. */
 struct strings text_split(struct arena *arena, const char *string, char separator);
 const char *text_join(struct arena *arena, struct strings strings, const char *separator);
