@@ -9,15 +9,19 @@ struct trials ranking_case(const struct results *results, size_t first) {
     return (struct trials){results->results.items + first, results_case_size(results, first)};
 }
 
+enum phase ranking_phase(enum metric metric) {
+    return metric == METRIC_COMPILE ? PHASE_COMPILE
+           : metric == METRIC_LOAD  ? PHASE_LOAD
+                                    : PHASE_TOTAL;
+}
+
 struct estimate ranking_figure(const struct result *result, enum metric metric) {
     const struct run_figures *run = result->run;
     if (metric == METRIC_RUN && run)
         return (struct estimate){run->ns, {run->ci_ns[0], run->ci_ns[1]}, run->samples_ns};
     if (metric == METRIC_RUN || !result->startup)
         return (struct estimate){NAN, {NAN, NAN}};
-    return result->startup->phases[metric == METRIC_COMPILE ? PHASE_COMPILE
-                                   : metric == METRIC_LOAD  ? PHASE_LOAD
-                                                            : PHASE_TOTAL];
+    return result->startup->phases[ranking_phase(metric)];
 }
 
 bool ranking_is_right(const struct result *result) {

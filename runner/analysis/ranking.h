@@ -41,6 +41,8 @@ struct ranking {
 struct trials ranking_case(const struct results *results, size_t first);
 struct ranking ranking_of(struct arena *arena, const struct results *results, struct trials trials);
 
+/* The start-up phase that a metric other than the run stands for. */
+enum phase ranking_phase(enum metric metric);
 /* The repeated measurement that `metric` judges. Its `ns` is NaN when there is none. */
 struct estimate ranking_figure(const struct result *result, enum metric metric);
 /* Whether its output was compared and found right, or is what the others were compared with. */

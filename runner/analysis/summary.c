@@ -81,6 +81,9 @@ static void say_timed(struct text *out, const struct ranking *ranking, enum metr
     const struct ranked *first = ranking->trials.items;
     size_t scored = count_scored(ranking);
     const char *time = time_of(out->arena, first, metric);
+    if (ranking->spans_gpus)
+        text_printf(out, "The shards ran apart, so the ranking is by each trial's ratio to %s. ",
+                    ranking->baseline);
     if (ranking->best) {
         say_best(out, ranking, metric);
         if (first != ranking->best)

@@ -1,8 +1,7 @@
 #include "cli/command.h"
 
 extern const struct command report_command;
+extern const struct command compare_command;
 
 const struct command *const commands[] = {
-    &report_command,
-    NULL,
 };

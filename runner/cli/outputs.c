@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "model/json.h"
 #include "report/csv.h"
+#include "report/markdown.h"
 #include "report/overview.h"
 #include "report/terminal.h"
 #include "report/trace.h"
@@ -15,6 +16,7 @@
 const struct option output_options[] = {
     {"json", "FILE", "Save the results. With any of these, - is standard output."},
     {"csv", "FILE", "Write a row a trial, for a spreadsheet."},
+    {"markdown", "FILE", "Write the tables and the environment, for a forum or a pull request."},
     {"trace", "FILE", "Write pipelines' timelines, for Perfetto."},
     {"all", NULL, "List every trial of a big sweep, not a ranked summary."},
     {NULL},
@@ -34,6 +36,12 @@ static struct blob csv_output(struct request request) {
     return csv_write(request.arena, request.results);
 }
 
+static struct blob markdown_output(struct request request) {
+    request.options.standalone = true;
+    struct document document = overview_of(request.arena, request.results, request.options);
+    return markdown_draw(request.arena, &document);
+}
+
 static struct blob trace_output(struct request request) {
     if (!trace_has_timeline(request.results))
         console_note("note: the trace is empty: only pipelines that ran on a GPU have a timeline");
@@ -48,7 +56,12 @@ static struct blob table_output(struct request request) {
 static const struct format {
     const char *option;
     struct blob (*make)(struct request request);
-} formats[] = {{"json", json_output}, {"csv", csv_output}, {"trace", trace_output}};
+} formats[] = {
+    {"json", json_output},
+    {"csv", csv_output},
+    {"markdown", markdown_output},
+    {"trace", trace_output},
+};
 
 struct blob outputs_draw(struct arena *arena, const struct document *document) {
     enum { NARROWEST = 60 };
@@ -58,13 +71,13 @@ struct blob outputs_draw(struct arena *arena, const struct document *document) {
     return terminal_draw(arena, document, columns, host_wants_colour(STDOUT_FILENO));
 }
 
-static bool is_standard_output(const char *path) {
+bool outputs_is_standard(const char *path) {
     return text_equal(path, "-") || text_equal(path, "/dev/stdout");
 }
 
 /* One spelling for each file, whether or not it exists yet. */
 static const char *identity(struct arena *arena, const char *path) {
-    if (is_standard_output(path))
+    if (outputs_is_standard(path))
         return "standard output";
     if (file_exists(path))
         return path_absolute(arena, path);
@@ -81,9 +94,9 @@ bool outputs_check(const struct arguments *arguments, struct error *err) {
         const char *file = identity(arena, path), *other = pairs_get(taken, file);
         if (other)
             return error_input(err, "--%s and --%s would both write to %s", other, option,
-                               is_standard_output(path) ? file : path);
+                               outputs_is_standard(path) ? file : path);
         LIST_ADD(arena, taken, {file, option});
-        if (is_standard_output(path))
+        if (outputs_is_standard(path))
             continue;
         FOR_EACH (operand, arguments->operands)
             if (text_equal(identity(arena, *operand), file))
@@ -104,8 +117,8 @@ static void emit(const char *path, struct blob (*make)(struct request), struct r
     struct error failure;
     request.arena = arena_create();
     struct blob bytes = make(request);
-    if (!(is_standard_output(path) ? console_write(bytes, &failure)
-                                   : file_write(path, bytes, &failure))) {
+    if (!(outputs_is_standard(path) ? console_write(bytes, &failure)
+                                    : file_write(path, bytes, &failure))) {
         if (!*ok)
             console_fail(err);
         *err = failure;
@@ -124,7 +137,7 @@ bool outputs_write(const struct arguments *arguments, const struct results *resu
         const char *path = option_value(arguments, formats[i].option);
         if (path)
             emit(path, formats[i].make, request, &ok, err);
-        wants_table &= !is_standard_output(path);
+        wants_table &= !outputs_is_standard(path);
     }
     if (wants_table)
         emit("-", table_output, request, &ok, err);

@@ -18,5 +18,7 @@ bool outputs_write(const struct arguments *arguments, const struct results *resu
                    const struct results *previous, struct error *err);
 /* The exit status that these results call for. */
 enum exit_status outputs_status(const struct results *results);
+/* Whether an output option's value, which may be NULL, means standard output. */
+bool outputs_is_standard(const char *path);
 /* A document as standard output should get it: in the terminal's width and colours. */
 struct blob outputs_draw(struct arena *arena, const struct document *document);

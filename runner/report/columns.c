@@ -30,7 +30,7 @@ static const char *gpu_of(struct row row) {
 
 static const char *shard_of(struct row row) {
     int64_t shard = row.result->shard;
-    return shard ? arena_printf(row.arena, "shard %" PRId64, shard) : NULL;
+    return shard && row.result->run ? arena_printf(row.arena, "shard %" PRId64, shard) : NULL;
 }
 
 static const char *compiler_of(struct row row) {
@@ -135,6 +135,14 @@ static struct cell judged_cell(struct row row) {
     enum metric metric = row.results->experiment.metric;
     return metric == METRIC_RUN ? nothing
                                 : cell_duration(row.arena, ranking_figure(row.result, metric).ns);
+}
+
+/* After a merge, the baseline's row may be from another GPU than this row's ratio is. */
+static struct cell shard_baseline_cell(struct row row) {
+    const struct result *baseline = results_baseline(row.results, row.result);
+    return baseline
+               ? cell_duration(row.arena, ranking_figure(baseline, row.result->versus->metric).ns)
+               : nothing;
 }
 
 const char *columns_ratio(struct arena *arena, double ratio) {
@@ -258,7 +266,7 @@ static struct cell output_cell(struct row row) {
                        error);
 }
 
-enum trait { WORDS = 1, SECONDARY = 2, UNLESS_ZERO = 4 };
+enum trait { WORDS = 1, SECONDARY = 2, UNLESS_ZERO = 4, ACROSS_GPUS = 8 };
 
 static const struct figure {
     const char *title; /* NULL when it depends on the experiment */
@@ -271,6 +279,7 @@ static const struct figure {
     {"first launch", first_launch_cell, SECONDARY},
     {"run", run_cell},
     {NULL, judged_cell},
+    {"its baseline", shard_baseline_cell, ACROSS_GPUS},
     {NULL, versus_cell, WORDS},
     {"GB/s", bandwidth_cell},
     {"of peak", peak_cell},
@@ -335,6 +344,7 @@ struct table *columns_table(struct arena *arena, const struct results *results,
         LIST_ADD(arena, table->columns, column);
     }
     for (size_t i = 0; i < COUNT_OF(figures); i++)
-        add_figure(table, &figures[i], (struct row){arena, results}, ranking, rows);
+        if (ranking->spans_gpus || !(figures[i].traits & ACROSS_GPUS))
+            add_figure(table, &figures[i], (struct row){arena, results}, ranking, rows);
     return table;
 }

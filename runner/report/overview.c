@@ -3,9 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/compare_facts.h"
 #include "analysis/summary.h"
 #include "base/map.h"
 #include "base/units.h"
+#include "report/changes.h"
 #include "report/notes.h"
 #include "report/phases.h"
 
@@ -16,6 +18,7 @@ struct sheet {
     struct arena *arena;
     const struct results *results;
     struct overview_options options;
+    const struct comparison *since; /* with the previous run, or NULL */
     struct section *section;
     struct trials trials;
     struct ranking ranking;
@@ -103,7 +106,7 @@ static struct notes fill_section(struct sheet *sheet) {
     section->title = sheet->results->experiment.name;
     section->subject = pairs_join(arena, sheet->trials.items[0].case_params, " ");
     section->conditions = columns_conditions(arena, sheet->results, sheet->trials);
-    if (big || sheet->options.answers)
+    if (big || sheet->options.standalone)
         add_answer(sheet, big);
     if (!brief)
         FOR_EACH (result, sheet->trials)
@@ -111,12 +114,14 @@ static struct notes fill_section(struct sheet *sheet) {
     struct table *table =
         brief ? ranked_table(sheet)
               : columns_table(arena, sheet->results, sheet->trials, &sheet->ranking, sheet->rows);
+    if (sheet->since)
+        LIST_ADD(arena, table->columns, changes_column(arena, sheet->since, sheet->rows));
     section_add_table(arena, section, "trials", table);
     if (brief)
         section_add_text(arena, section, "note", TONE_QUIET,
                          arena_printf(arena, "%zu of %zu trials are shown; --all lists every one.",
                                       sheet->rows.count, sheet->trials.count));
-    if (big || (sheet->options.answers && sheet->ranking.axes.count > 1))
+    if (big || (sheet->options.standalone && sheet->ranking.axes.count > 1))
         add_axes(sheet);
     phases_add_pipelines(arena, section, sheet->rows, sheet->options.all);
     phases_add_startup(arena, section, sheet->rows);
@@ -152,12 +157,53 @@ static void place_notes(struct arena *arena, struct document *document, const st
         }
 }
 
+static void add_machine_rows(struct arena *arena, struct table *table, const char *prefix,
+                             const struct environment *environment, struct facts said) {
+    struct facts facts = facts_of_machine(arena, environment);
+    LIST_ADD(arena, facts, {"why no GPU", .value = environment->no_gpu});
+    LIST_ADD(arena, facts, {"started", .value = environment->started});
+    for (size_t i = 0; i < facts.count; i++) {
+        const struct fact *fact = &facts.items[i];
+        if (fact->value && !(i < said.count && text_equal(said.items[i].value, fact->value)))
+            table_add_row(arena, table,
+                          (struct cell[]){
+                              cell_of(arena_printf(arena, "%s%s", prefix, fact->name), TONE_QUIET),
+                              cell_of(fact->value, TONE_PLAIN)});
+    }
+}
+
+/* The first shard's environment is the document's; of the others, only what differs is listed. */
+static struct section machine_section(struct arena *arena, const struct results *results) {
+    struct section section = {"Environment"};
+    struct table *table = table_new(arena, (const char *[]){"fact", "value", NULL});
+    add_machine_rows(arena, table, "", &results->environment, (struct facts){0});
+    FOR_EACH (shard, results->shards)
+        if (shard != results->shards.items)
+            add_machine_rows(arena, table,
+                             arena_printf(arena, "shard %lld: ", (long long)shard->index),
+                             &shard->environment, facts_of_machine(arena, &results->environment));
+    const char *overrides = text_join(arena, results->experiment.overrides, ", ");
+    if (*overrides)
+        table_add_row(
+            arena, table,
+            (struct cell[]){cell_of("--set", TONE_QUIET), cell_of(overrides, TONE_PLAIN)});
+    section_add_table(arena, &section, "environment", table);
+    return section;
+}
+
 struct document overview_of(struct arena *arena, const struct results *results,
                             struct overview_options options) {
     struct document document = {0};
+    struct comparison since = {0};
+    if (options.previous)
+        since = compare_runs(arena, options.previous, results);
     struct notes *notes = NEW_ARRAY(arena, struct notes, results->results.count + 1);
     for (size_t first = 0; first < results->results.count;) {
-        struct sheet sheet = {arena, results, options, LIST_PUSH(arena, document.sections),
+        struct sheet sheet = {arena,
+                              results,
+                              options,
+                              options.previous ? &since : NULL,
+                              LIST_PUSH(arena, document.sections),
                               ranking_case(results, first)};
         sheet.ranking = ranking_of(arena, results, sheet.trials);
         notes[document.sections.count - 1] = fill_section(&sheet);
@@ -167,7 +213,10 @@ struct document overview_of(struct arena *arena, const struct results *results,
     place_notes(arena, &document, notes, &closing);
     if (!results->results.count)
         section_add_text(arena, &closing, "note", TONE_PLAIN, "There are no results.");
+    section_add_text(arena, &closing, "note", TONE_PLAIN, changes_note(arena, &since));
     notes_of_run(arena, &closing, results);
     LIST_ADD(arena, document.sections, closing);
+    if (options.standalone)
+        LIST_ADD(arena, document.sections, machine_section(arena, results));
     return document;
 }

@@ -5,8 +5,8 @@
 #include "report/document.h"
 
 struct overview_options {
-    bool all;     /* every row, in plan order, where a big sweep would get a ranked summary */
-    bool answers; /* each case's answer in a sentence, which otherwise only a big sweep gets */
+    bool all;        /* every row, in plan order, where a big sweep would get a ranked summary */
+    bool standalone; /* for readers who did not see the run: each case's answer, and the machine */
     const struct results *previous; /* an earlier run to show changes from, or NULL */
 };
 

@@ -1,0 +1,224 @@
+#include "analysis/compare.h"
+
+#include <math.h>
+
+#include "analysis/compare_facts.h"
+#include "analysis/ranking.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/map.h"
+
+/* How far a figure may move between two processes with nothing changed. */
+struct noise {
+    double share, ns;
+};
+
+/* Plain events and the host's timer include the launch, whose cost differs between processes. */
+static const struct noise run_noise[] = {
+    [TIMER_GATED_EVENTS] = {0.02, 300}, [TIMER_EVENTS] = {0.02, 2000}, [TIMER_HOST] = {0.10, 2000}};
+static const struct noise total_noise = {0.10, 0}, phase_noise = {0.25, 100e3};
+
+static enum verdict judge(struct estimate before, struct estimate after, struct noise noise,
+                          double threshold) {
+    double allowance = fmax(noise.ns, fmax(noise.share, threshold) * fmin(before.ns, after.ns));
+    if (after.ci_ns[0] - before.ci_ns[1] > allowance)
+        return VERDICT_SLOWER;
+    if (before.ci_ns[0] - after.ci_ns[1] > allowance)
+        return VERDICT_FASTER;
+    return fabs(after.ns - before.ns) <= allowance ? VERDICT_SAME : VERDICT_UNCLEAR;
+}
+
+static struct shift *add_shift(struct arena *arena, struct match *match, const char *figure,
+                               double before_ns, double after_ns) {
+    if (isnan(before_ns) || isnan(after_ns))
+        return NULL;
+    double ratio = before_ns > 0 && after_ns > 0 ? after_ns / before_ns : NAN;
+    LIST_ADD(arena, match->shifts, {figure, before_ns, after_ns, ratio});
+    return &match->shifts.items[match->shifts.count - 1];
+}
+
+static void shift_run(struct arena *arena, struct match *match, double threshold) {
+    struct estimate before = ranking_figure(match->before, METRIC_RUN),
+                    after = ranking_figure(match->after, METRIC_RUN);
+    struct shift *shift = add_shift(arena, match, "run", before.ns, after.ns);
+    if (!shift)
+        return;
+    enum timer timer = match->after->run->timer;
+    bool wrong =
+        status_is_failure(match->before->status) || status_is_failure(match->after->status);
+    shift->unjudged = wrong                                ? "wrong output"
+                      : timer != match->before->run->timer ? "another timer"
+                                                           : NULL;
+    shift->decides = !shift->unjudged;
+    if (shift->decides)
+        shift->verdict = judge(before, after, run_noise[timer], threshold);
+}
+
+static void shift_startup(struct arena *arena, struct match *match,
+                          const struct experiment_info *experiment) {
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+        struct estimate before = match->before->startup->phases[phase],
+                        after = match->after->startup->phases[phase];
+        const char *name = arena_printf(arena, "startup %s", phase_names[phase]);
+        struct shift *shift = add_shift(arena, match, name, before.ns, after.ns);
+        if (!shift)
+            continue;
+        shift->decides =
+            experiment->metric != METRIC_RUN && phase == ranking_phase(experiment->metric);
+        bool steady = phase == PHASE_TOTAL || phase == PHASE_COMPILE;
+        shift->verdict =
+            judge(before, after, steady ? total_noise : phase_noise, experiment->threshold);
+    }
+}
+
+static void shift_figures(struct arena *arena, struct match *match,
+                          const struct experiment_info *experiment) {
+    const struct result *a = match->before, *b = match->after;
+    shift_run(arena, match, experiment->threshold);
+    if (a->startup && b->startup)
+        shift_startup(arena, match, experiment);
+}
+
+struct tally {
+    struct arena *arena;
+    struct comparison *comparison;
+    const struct match *match;
+    unsigned causes; /* a bit for each that this match saw */
+    /* The last environment of each side, with its facts. */
+    const struct environment *environments[2];
+    struct facts machines[2];
+    struct map varied; /* names of differences that are not alike in all trials */
+};
+
+static void note_difference(struct tally *tally, const struct fact *a, const struct fact *b) {
+    if (!facts_differ(a, b))
+        return;
+    /* Another GPU model has another native arch, which is no second change. */
+    if (!(text_equal(a->name, "arch") && tally->causes & 1U << CAUSE_GPU))
+        tally->causes |= 1U << a->cause;
+    FOR_EACH (known, tally->comparison->differences)
+        if (text_equal(known->name, a->name)) {
+            known->trials++;
+            if (!text_equal(known->before, a->value) || !text_equal(known->after, b->value))
+                map_put(&tally->varied, known->name, known->name);
+            return;
+        }
+    LIST_ADD(tally->arena, tally->comparison->differences,
+             {a->name, a->value, b->value, tally->match->after->variant, 1});
+}
+
+static void note_differences(struct tally *tally, struct facts a, struct facts b) {
+    for (size_t i = 0; i < a.count; i++)
+        note_difference(tally, &a.items[i], &b.items[i]);
+}
+
+static struct facts machine_of(struct tally *tally, size_t side, const struct results *results,
+                               const struct result *result) {
+    const struct environment *environment = ranking_environment(results, result);
+    if (tally->environments[side] != environment)
+        tally->machines[side] = facts_of_machine(tally->arena, environment);
+    tally->environments[side] = environment;
+    return tally->machines[side];
+}
+
+static void tally_match(struct tally *tally, const struct match *match, bool files_changed) {
+    struct arena *arena = tally->arena;
+    struct comparison *comparison = tally->comparison;
+    const struct result *a = match->before, *b = match->after;
+    tally->match = match;
+    tally->causes = files_changed && match->other_code ? 1U << CAUSE_SOURCE : 0;
+    note_differences(tally, machine_of(tally, 0, comparison->before, a),
+                     machine_of(tally, 1, comparison->after, b));
+    note_differences(tally, facts_of_trial(arena, a), facts_of_trial(arena, b));
+    /* The launch hash also covers shapes and modes, which have been named if they differ. */
+    unsigned named = 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING | 1U << CAUSE_CACHE;
+    if (a->run && b->run && !(tally->causes & named) &&
+        !text_equal(a->settings.launch_hash, b->settings.launch_hash))
+        note_difference(tally, &(struct fact){"arguments or buffers", CAUSE_LAUNCH, "as before"},
+                        &(struct fact){.value = "changed"});
+    size_t causes = (size_t)__builtin_popcount(tally->causes & ~(1U << CAUSE_NONE));
+    comparison->causes = causes > comparison->causes ? causes : comparison->causes;
+}
+
+/* Files are matched by name, since two machines keep them in different folders. */
+static bool note_files(struct arena *arena, struct comparison *comparison) {
+    size_t known = comparison->differences.count;
+    struct pairs earlier = comparison->before->experiment.sources;
+    FOR_EACH (file, comparison->after->experiment.sources) {
+        const char *name = path_name(file->name), *was = NULL;
+        FOR_EACH (old, earlier)
+            if (text_equal(path_name(old->name), name) && !text_equal(was, file->value))
+                was = old->value;
+        if (was && !text_equal(was, file->value))
+            LIST_ADD(arena, comparison->differences,
+                     {arena_printf(arena, "file %s", name), arena_printf(arena, "%.10s", was),
+                      arena_printf(arena, "%.10s", file->value)});
+    }
+    return comparison->differences.count > known;
+}
+
+static void find_differences(struct arena *arena, struct comparison *comparison) {
+    struct tally tally = {arena, comparison, .varied = {.arena = arena}};
+    bool files_changed = note_files(arena, comparison);
+    FOR_EACH (match, comparison->matches)
+        if (match->before && match->after)
+            tally_match(&tally, match, files_changed);
+    FOR_EACH (difference, comparison->differences)
+        if (difference->trials == comparison->matched && !map_get(&tally.varied, difference->name))
+            difference->trial = NULL;
+}
+
+/* The same whatever order the case's params are in. */
+static const char *key_of(struct arena *arena, const struct result *result) {
+    uint64_t sum = 0;
+    FOR_EACH (pair, result->case_params)
+        sum += hash_string(arena_printf(arena, "%s=%s", pair->name, pair->value));
+    return arena_printf(arena, "%llx %s", (unsigned long long)sum, result->variant);
+}
+
+static void settle(struct arena *arena, struct comparison *comparison, struct match *match) {
+    const struct result *a = match->before, *b = match->after;
+    match->newly_fails = status_is_failure(b->status) && !status_is_failure(a->status);
+    match->other_code = a->code && b->code && !text_equal(a->code->hash, b->code->hash);
+    shift_figures(arena, match, &comparison->after->experiment);
+    bool judged = false;
+    FOR_EACH (shift, match->shifts)
+        judged |= shift->decides;
+    comparison->matched++;
+    comparison->judged += judged;
+    comparison->lost_times += a->run && !b->run && !status_is_failure(b->status);
+}
+
+struct comparison compare_runs(struct arena *arena, const struct results *before,
+                               const struct results *after) {
+    struct comparison comparison = {before, after};
+    struct map earlier = {.arena = arena};
+    bool *taken = NEW_ARRAY(arena, bool, before->results.count + 1);
+    FOR_EACH (result, before->results)
+        map_put(&earlier, key_of(arena, result), result);
+    FOR_EACH (result, after->results) {
+        struct match match = {map_get(&earlier, key_of(arena, result)), result};
+        if (match.before) {
+            taken[match.before - before->results.items] = true;
+            settle(arena, &comparison, &match);
+        }
+        LIST_ADD(arena, comparison.matches, match);
+    }
+    FOR_EACH (result, before->results)
+        if (!taken[result - before->results.items])
+            LIST_ADD(arena, comparison.matches, {result, NULL});
+    find_differences(arena, &comparison);
+    return comparison;
+}
+
+bool compare_moved(const struct shift *shift) {
+    return shift->verdict == VERDICT_FASTER || shift->verdict == VERDICT_SLOWER;
+}
+
+bool compare_regressed(const struct match *match, double limit) {
+    FOR_EACH (shift, match->shifts)
+        if (shift->decides && shift->verdict == VERDICT_SLOWER &&
+            shift->after_ns > shift->before_ns * (1 + limit))
+            return true;
+    return match->newly_fails;
+}

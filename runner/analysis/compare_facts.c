@@ -1,0 +1,100 @@
+#include "analysis/compare_facts.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Boost clocks move in steps of about 1%. */
+static const double clock_wander = 0.03;
+
+static struct facts facts_from(struct arena *arena, const struct fact *items, size_t count) {
+    struct facts facts = {0};
+    for (size_t i = 0; i < count; i++)
+        LIST_ADD(arena, facts, items[i]);
+    return facts;
+}
+
+static const char *or_none(const char *text) {
+    return *text ? text : "none";
+}
+
+static const char *number(struct arena *arena, double value, const char *unit) {
+    return isnan(value) ? NULL : arena_printf(arena, "%.0f%s", value, unit);
+}
+
+static const char *cuda_version(struct arena *arena, const struct device *gpu) {
+    if (!gpu || !gpu->driver_version)
+        return NULL;
+    return arena_printf(arena, "%" PRId64 ".%" PRId64, gpu->driver_version / 1000,
+                        gpu->driver_version % 1000 / 10);
+}
+
+struct facts facts_of_machine(struct arena *arena, const struct environment *environment) {
+    const struct device *gpu = environment->gpu;
+    const struct gpu_state *state =
+        environment->gpu_state ? environment->gpu_state : layout_new(arena, &gpu_state_layout);
+    const char *throttling = or_none(text_join(arena, state->throttling, ", "));
+    /* Which GPU this one chose is a fact of its own. */
+    struct pairs variables = {0};
+    FOR_EACH (variable, environment->variables)
+        if (!text_equal(variable->name, "CUDA_VISIBLE_DEVICES"))
+            LIST_ADD(arena, variables, *variable);
+    const struct fact facts[] = {
+        {"GPU", CAUSE_GPU, gpu ? gpu->name : "none"},
+        {"GPU id", CAUSE_GPU, gpu ? gpu->uuid : NULL},
+        {"driver", CAUSE_DRIVER, state->driver},
+        {"driver's CUDA", CAUSE_DRIVER, cuda_version(arena, gpu)},
+        {"SM clock", CAUSE_GPU, number(arena, state->sm_mhz, " MHz"), state->sm_mhz},
+        {"memory clock", CAUSE_GPU, number(arena, state->memory_mhz, " MHz"), state->memory_mhz},
+        {"throttling", CAUSE_GPU, state->driver ? throttling : NULL},
+        {"other GPU processes", CAUSE_GPU, number(arena, state->other_processes, "")},
+        {"persistence mode", CAUSE_DRIVER, state->persistence},
+        {"CPU", CAUSE_HOST, environment->cpu},
+        {"OS", CAUSE_HOST, environment->os},
+        {"CUDA variables", CAUSE_VARIABLES, or_none(pairs_join(arena, variables, " "))},
+        {"jitscope", CAUSE_JITSCOPE, environment->jitscope},
+    };
+    return facts_from(arena, facts, COUNT_OF(facts));
+}
+
+static const char *short_hash(struct arena *arena, const char *hash) {
+    return hash ? arena_printf(arena, "%.10s", hash) : NULL;
+}
+
+static const char *shape(struct arena *arena, const int64_t sizes[3]) {
+    return arena_printf(arena, "%" PRId64 "x%" PRId64 "x%" PRId64, sizes[0], sizes[1], sizes[2]);
+}
+
+static const char *code_fact(struct arena *arena, const struct code *code) {
+    return !code ? NULL
+                 : arena_printf(arena, "%.10s, %" PRId64 " instr, %" PRId64 " regs", code->hash,
+                                code->instructions, code->registers);
+}
+
+struct facts facts_of_trial(struct arena *arena, const struct result *result) {
+    const struct trial_settings *settings = &result->settings;
+    const struct run_figures *run = result->run;
+    const struct load_figures *load = result->load;
+    const struct fact facts[] = {
+        {"compiler", CAUSE_COMPILER, result->compile ? result->compile->compiler : NULL},
+        {"flags", CAUSE_OPTIONS, or_none(text_join(arena, settings->flags, " "))},
+        {"defines", CAUSE_OPTIONS, or_none(pairs_join(arena, settings->defines, " "))},
+        {"arch", CAUSE_OPTIONS, settings->arch},
+        {"source", CAUSE_SOURCE, short_hash(arena, settings->source_hash)},
+        {"kernel", CAUSE_SOURCE, settings->kernel},
+        {"machine code", CAUSE_NONE, code_fact(arena, result->code)},
+        {"block", CAUSE_LAUNCH, run ? shape(arena, settings->block) : NULL},
+        {"grid", CAUSE_LAUNCH, run ? shape(arena, settings->grid) : NULL},
+        {"launch mode", CAUSE_LAUNCH, run ? launch_mode_names[settings->launch] : NULL},
+        {"loading mode", CAUSE_LOADING, load ? loading_names[load->loading] : NULL},
+        {"JIT cache", CAUSE_LOADING, load && load->jit ? warmth_names[settings->jit_cache] : NULL},
+        {"L2 cache", CAUSE_CACHE, run ? warmth_names[settings->cache] : NULL},
+        {"timer", CAUSE_TIMER, run ? timer_names[run->timer] : NULL},
+    };
+    return facts_from(arena, facts, COUNT_OF(facts));
+}
+
+bool facts_differ(const struct fact *a, const struct fact *b) {
+    if (a->amount > 0 && b->amount > 0)
+        return fabs(b->amount / a->amount - 1) > clock_wander;
+    return a->value && b->value && !text_equal(a->value, b->value);
+}
