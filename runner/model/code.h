@@ -9,10 +9,18 @@ struct widths {
     int64_t b8, b16, b32, b64, b128, b256;
 };
 
+/* The special-function unit's instructions, each an approximation, by function. */
+struct approximations {
+    int64_t sin, cos, exp2, log2, rcp, rsqrt, sqrt, tanh;
+};
+
 struct mix {
     int64_t fp16, fp32, fp64, integer, special, tensor, conversions, branches, barriers;
-    int64_t fma;   /* the fused multiply-adds among fp32 and fp64 */
-    int64_t calls; /* among the branches */
+    int64_t fma;             /* the fused multiply-adds among fp32 and fp64 */
+    int64_t calls;           /* among the branches */
+    int64_t promotions;      /* the conversions from float to double */
+    int64_t exact_divisions; /* float divisions that are correctly rounded */
+    struct approximations approximations;
     int64_t atomics, shared_loads, shared_stores, local_loads, local_stores;
     struct widths loads, stores;
 };
