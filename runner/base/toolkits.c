@@ -77,12 +77,17 @@ struct strings toolkits_library_folders(struct arena *arena) {
     return found;
 }
 
-const char *toolkits_program(struct arena *arena, const char *name) {
-    struct strings prefixes = toolkits_prefixes(arena);
+struct strings toolkits_programs(struct arena *arena, const char *name) {
+    struct strings prefixes = toolkits_prefixes(arena), found = {0};
     FOR_EACH (prefix, prefixes) {
         const char *path = arena_printf(arena, "%s/bin/%s", *prefix, name);
         if (access(path, X_OK) == 0)
-            return path;
+            LIST_ADD(arena, found, path);
     }
-    return NULL;
+    return found;
+}
+
+const char *toolkits_program(struct arena *arena, const char *name) {
+    struct strings found = toolkits_programs(arena, name);
+    return found.count ? found.items[0] : NULL;
 }

@@ -11,5 +11,7 @@
 struct strings toolkits_prefixes(struct arena *arena);
 /* The folders under those prefixes that hold libraries. */
 struct strings toolkits_library_folders(struct arena *arena);
-/* A program such as nvdisasm in those prefixes, or NULL. */
+/* Every copy of a program such as nvdisasm in those prefixes. */
+struct strings toolkits_programs(struct arena *arena, const char *name);
+/* The first of them, or NULL. */
 const char *toolkits_program(struct arena *arena, const char *name);
