@@ -5,6 +5,7 @@
 #include "inspect/bytes.h"
 #include "inspect/code_hash.h"
 #include "inspect/image.h"
+#include "inspect/mix.h"
 #include "inspect/sass.h"
 
 static int64_t larger(int64_t a, uint64_t b) {
@@ -64,10 +65,13 @@ struct code *image_code(struct arena *arena, struct blob image, struct strings s
     code->hash = code_hash(arena, &cubin, symbols);
     code->arch = arch_name(arena, cubin.arch);
     code->debug = cubin_section(&cubin, ".nv_debug_info_reg_sass", "")->size > 0;
+    code->mix = sass_is_known(cubin.arch.number) ? NEW(arena, struct mix) : NULL;
     FOR_EACH (item, functions) {
         const struct cubin_symbol *function = *item;
         struct blob text = sass_trim(function->section->bytes, cubin.arch.number);
         code->instructions += sass_count(text, cubin.arch.number);
+        if (code->mix)
+            mix_add(code->mix, text, cubin.arch.number);
         if (!function->is_kernel)
             continue;
         code->registers = larger(code->registers, function->registers);

@@ -7,6 +7,8 @@
 #include "inspect/names.h"
 #include "inspect/sass.h"
 
+enum { BANK_CONSTANTS = 3, BANK_ADDRESSES = 4, ADDRESS_BYTES = 8 };
+
 /* Symbols are described in the order in which they are first referred to, and a reference is to a
  * place in that order. So the description does not depend on where the cubin keeps them. */
 struct description {
@@ -15,6 +17,7 @@ struct description {
     struct text text;
     LIST(const struct cubin_symbol *) queue;
     size_t *places; /* by symbol; from 1 */
+    bool has_constants;
 };
 
 static void add_number(struct description *description, uint64_t number) {
@@ -34,16 +37,19 @@ static void add_reference(struct description *description, const struct cubin_sy
     add_number(description, *place);
 }
 
+static void add_relocation(struct description *description,
+                           const struct cubin_relocation *relocation, uint64_t place) {
+    add_number(description, place);
+    add_number(description, relocation->kind);
+    add_number(description, relocation->addend);
+    add_reference(description, relocation->symbol);
+}
+
 static void add_relocations(struct description *description, const struct cubin_section *section,
                             uint64_t offset, uint64_t size) {
-    FOR_EACH (relocation, section->relocations) {
-        if (relocation->offset - offset >= size)
-            continue;
-        add_number(description, relocation->offset - offset);
-        add_number(description, relocation->kind);
-        add_number(description, relocation->addend);
-        add_reference(description, relocation->symbol);
-    }
+    FOR_EACH (relocation, section->relocations)
+        if (relocation->offset - offset < size)
+            add_relocation(description, relocation, relocation->offset - offset);
 }
 
 static void add_section(struct description *description, const struct cubin_section *section) {
@@ -51,12 +57,68 @@ static void add_section(struct description *description, const struct cubin_sect
     add_relocations(description, section, 0, section->size);
 }
 
+/* Code reaches __constant__ variables by their offsets, which cannot be traced through registers.
+ * So code that uses any of them is taken to use them all. */
+static void add_constants(struct description *description) {
+    const struct cubin_section *section = cubin_section(description->cubin, ".nv.constant3", "");
+    add_section(description, section);
+    if (description->has_constants)
+        return;
+    description->has_constants = true;
+    FOR_EACH (symbol, description->cubin->symbols) {
+        if (symbol->section == section && symbol->is_variable) {
+            add_number(description, symbol->offset);
+            add_reference(description, symbol);
+        }
+    }
+}
+
+static const struct cubin_relocation *address_slot(const struct cubin_section *addresses,
+                                                   uint64_t offset) {
+    uint64_t index = offset / ADDRESS_BYTES;
+    if (index >= addresses->relocations.count)
+        return NULL;
+    const struct cubin_relocation *slot = &addresses->relocations.items[index];
+    return slot->offset == index * ADDRESS_BYTES ? slot : NULL;
+}
+
+/* Bank 4 is a table of addresses for the whole module. An instruction's place in that table depends
+ * on other kernels, so it is replaced with what is there. */
+static void add_code(struct description *description, const struct cubin_section *section) {
+    int arch = description->cubin->arch.number;
+    const struct cubin_section *addresses = cubin_section(description->cubin, ".nv.constant4", "");
+    struct blob trimmed = sass_trim(section->bytes, arch);
+    char *code = arena_copy(description->arena, trimmed.data, trimmed.size);
+    bool is_known = sass_is_known(arch), uses_constants = !is_known, uses_any_address = !is_known;
+    for (size_t at = 0; is_known && at < trimmed.size; at += SASS_BYTES) {
+        struct sass_constant operand;
+        if (!sass_constant(code + at, &operand))
+            continue;
+        uses_constants |= operand.bank == BANK_CONSTANTS ||
+                          (operand.bank == 0 && operand.offset == sass_constants_address(arch));
+        if (operand.bank != BANK_ADDRESSES)
+            continue;
+        const struct cubin_relocation *slot = address_slot(addresses, operand.offset);
+        if (!slot || operand.is_indexed) {
+            uses_any_address = true;
+            continue;
+        }
+        sass_clear_offset(code + at);
+        add_number(description, operand.offset - slot->offset);
+        add_relocation(description, slot, at);
+    }
+    add_bytes(description, (struct blob){code, trimmed.size});
+    add_relocations(description, section, 0, section->size);
+    if (uses_constants)
+        add_constants(description);
+    if (uses_any_address)
+        add_section(description, addresses);
+}
+
 static void add_function(struct description *description, const struct cubin_symbol *function) {
     const struct cubin *cubin = description->cubin;
-    add_section(description, function->section);
+    add_code(description, function->section);
     add_section(description, cubin_section(cubin, ".nv.constant2.", function->name));
-    add_section(description, cubin_section(cubin, ".nv.constant3", ""));
-    add_section(description, cubin_section(cubin, ".nv.constant4", ""));
     if (!function->is_kernel)
         return;
     add_number(description, function->registers);

@@ -1,0 +1,126 @@
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/toolkits.h"
+#include "inspect/bytes.h"
+#include "inspect/listing.h"
+
+enum { CACHE_BYTES = 64 << 20, CHECKSUM_BYTES = 32, TIMEOUT_S = 120 };
+
+/* NULL when there is nowhere to cache. */
+static const char *entry_path(struct arena *arena, const char *program, struct blob cubin) {
+    const char *folder = path_cache_folder(arena);
+    struct stat status;
+    if (!folder || stat(program, &status) != 0)
+        return NULL;
+    const char *key =
+        arena_printf(arena, "%s %s %s %lld %lld", JITSCOPE_VERSION, hash_hex(arena, cubin), program,
+                     (long long)status.st_size, (long long)status.st_mtime);
+    return arena_printf(arena, "%s/sass/%s", folder,
+                        hash_hex(arena, (struct blob){key, strlen(key)}));
+}
+
+/* An entry is a checksum and then the text. */
+static const char *load_entry(struct arena *arena, const char *path) {
+    struct blob entry;
+    struct error ignored;
+    if (!path || !file_read(arena, path, CACHE_BYTES, &entry, &ignored))
+        return NULL;
+    struct blob text = bytes_slice(entry, CHECKSUM_BYTES, entry.size - CHECKSUM_BYTES);
+    if (!text.data || !bytes_start(entry, hash_hex(arena, text)))
+        return NULL;
+    utimensat(AT_FDCWD, path, NULL, 0);
+    return text.data;
+}
+
+struct entry {
+    const char *path;
+    struct stat status;
+};
+
+static int compare_newest_first(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    return (a->status.st_mtime < b->status.st_mtime) - (a->status.st_mtime > b->status.st_mtime);
+}
+
+static void trim_cache(struct arena *arena, const char *folder) {
+    struct strings paths = file_glob_in(arena, folder, "*");
+    struct entry *entries = NEW_ARRAY(arena, struct entry, paths.count);
+    for (size_t i = 0; i < paths.count; i++) {
+        entries[i].path = paths.items[i];
+        stat(paths.items[i], &entries[i].status);
+    }
+    qsort(entries, paths.count, sizeof *entries, compare_newest_first);
+    off_t bytes = 0;
+    for (size_t i = 0; i < paths.count; i++)
+        if ((bytes += entries[i].status.st_size) > CACHE_BYTES)
+            unlink(entries[i].path);
+}
+
+/* A cache that cannot be written only costs time. */
+static void store_entry(struct arena *arena, const char *path, struct blob text) {
+    if (!path || text.size > CACHE_BYTES / 2)
+        return;
+    struct text entry = {.arena = arena};
+    text_add(&entry, hash_hex(arena, text));
+    text_append(&entry, text.data, text.size);
+    const char *folder = path_folder(arena, path);
+    struct error ignored;
+    if (file_make_folder(folder, &ignored) && file_write(path, text_blob(&entry), &ignored))
+        trim_cache(arena, folder);
+}
+
+static bool run_program(struct arena *arena, const char *program, struct blob cubin,
+                        struct blob *text, struct error *err) {
+    const char *folder = file_temp_folder(arena, err);
+    if (!folder)
+        return false;
+    const char *path = path_join(arena, folder, "kernel.cubin");
+    const char *const argv[] = {program, "--print-code", "--print-line-info-inline", path, NULL};
+    struct process_output output;
+    bool ran = file_write(path, cubin, err) &&
+               process_capture(arena, strings_of(argv), TIMEOUT_S, &output, err);
+    file_remove_tree(folder);
+    if (!ran)
+        return false;
+    *text = output.out;
+    if (output.wait_status == 0)
+        return true;
+    struct blob reason;
+    return error_machine(err,
+                         "%s cannot read this cubin (%s); it must be from a CUDA that has "
+                         "the cubin's arch and is no older than its compiler",
+                         program,
+                         bytes_take_line(&output.errors, &reason)
+                             ? arena_copy(arena, reason.data, reason.size)
+                             : process_describe(arena, output.wait_status));
+}
+
+const char *listing_disassemble(struct arena *arena, struct blob cubin, struct error *err) {
+    struct strings programs = toolkits_programs(arena, "nvdisasm");
+    FOR_EACH (program, programs) {
+        const char *cached = load_entry(arena, entry_path(arena, *program, cubin));
+        if (cached)
+            return cached;
+    }
+    error_machine(err, "nvdisasm is not installed: it comes with the CUDA toolkit, or with `pip "
+                       "install nvidia-cuda-nvdisasm` in an active virtual environment");
+    /* Each version knows only the architectures of its time, so any may be the right one. */
+    FOR_EACH (program, programs) {
+        struct blob text;
+        if (run_program(arena, *program, cubin, &text, err)) {
+            store_entry(arena, entry_path(arena, *program, cubin), text);
+            return arena_copy(arena, text.data, text.size);
+        }
+        if (err->kind == ERROR_INTERRUPTED)
+            break;
+    }
+    return NULL;
+}
