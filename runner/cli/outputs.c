@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "model/json.h"
 #include "report/csv.h"
+#include "report/html.h"
 #include "report/markdown.h"
 #include "report/overview.h"
 #include "report/terminal.h"
@@ -17,6 +18,7 @@ const struct option output_options[] = {
     {"json", "FILE", "Save the results. With any of these, - is standard output."},
     {"csv", "FILE", "Write a row a trial, for a spreadsheet."},
     {"markdown", "FILE", "Write the tables and the environment, for a forum or a pull request."},
+    {"html", "FILE", "Write one page with charts and code, which works offline."},
     {"trace", "FILE", "Write pipelines' timelines, for Perfetto."},
     {"all", NULL, "List every trial of a big sweep, not a ranked summary."},
     {NULL},
@@ -42,6 +44,10 @@ static struct blob markdown_output(struct request request) {
     return markdown_draw(request.arena, &document);
 }
 
+static struct blob html_output(struct request request) {
+    return html_write(request.arena, request.results);
+}
+
 static struct blob trace_output(struct request request) {
     if (!trace_has_timeline(request.results))
         console_note("note: the trace is empty: only pipelines that ran on a GPU have a timeline");
@@ -57,10 +63,8 @@ static const struct format {
     const char *option;
     struct blob (*make)(struct request request);
 } formats[] = {
-    {"json", json_output},
-    {"csv", csv_output},
-    {"markdown", markdown_output},
-    {"trace", trace_output},
+    {"json", json_output}, {"csv", csv_output},     {"markdown", markdown_output},
+    {"html", html_output}, {"trace", trace_output},
 };
 
 struct blob outputs_draw(struct arena *arena, const struct document *document) {

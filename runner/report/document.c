@@ -16,7 +16,7 @@ static LAYOUT(cell_layout, FIELD(STRING, text), FIELD_OF(ENUM, tone, tone_names)
 #undef SELF
 
 #define SELF struct column
-static LAYOUT(column_layout, FIELD(STRING, title), FIELD(BOOL, numeric),
+static LAYOUT(column_layout, FIELD(STRING, title), FIELD(BOOL, numeric), FIELD(BOOL, secondary),
               FIELD_OF(LIST, cells, cell_layout));
 #undef SELF
 

@@ -161,7 +161,7 @@ void notes_of_run(struct arena *arena, struct section *section, const struct res
                  {"warning", .label = "warning", .text = *warning, .tone = TONE_DOUBT});
     const struct shard *shard = results->shards.items;
     if (results->shards.count == 1 && shard->count > 1)
-        section_add_text(arena, section, "note", TONE_QUIET,
+        section_add_text(arena, section, "warning", TONE_QUIET,
                          arena_printf(arena, "This is shard %" PRId64 " of %" PRId64 " alone.",
                                       shard->index, shard->count));
     if (!results->complete)

@@ -1,0 +1,77 @@
+// The document's tables and notes.
+
+const FIRST_NOTES = 10;
+const byWords = new Intl.Collator("en", { numeric: true }).compare;
+
+function cellOf(cell, column, first) {
+  const classes = [cell.tone, column.numeric && "numeric", cell.cached && "cached"];
+  const attributes = { class: classes.filter(Boolean).join(" "), scope: first && "row" };
+  return html(first ? "th" : "td", attributes, cell.text ?? "-");
+}
+
+function rowsOf({ columns }) {
+  return columns[0].cells.map((_, row) =>
+    html("tr", {}, columns.map((column, i) => cellOf(column.cells[row], column, i === 0))));
+}
+
+function scroller(label, table) {
+  return html("div", { class: "scroll", role: "region", "aria-label": label, tabindex: 0 }, table);
+}
+
+function plainTable({ table, role }) {
+  const titles = table.columns.map((column) =>
+    html("th", { scope: "col", class: column.numeric && "numeric" }, column.title));
+  const head = html("thead", {}, html("tr", {}, titles));
+  return scroller(role, html("table", {}, head, html("tbody", {}, rowsOf(table))));
+}
+
+// Cells with a figure come before those with only words, whichever way the column is sorted.
+function compareCells(a, b, direction) {
+  const kind = (cell) => (cell.key != null ? 0 : cell.text ? 1 : 2);
+  if (kind(a) !== kind(b)) return kind(a) - kind(b);
+  return direction * (a.key != null ? a.key - b.key : byWords(a.text ?? "", b.text ?? ""));
+}
+
+// `trials` are the table's rows, and `order` is the same trials as they first appear.
+function sortableTable(table, trials, order) {
+  const rows = rowsOf(table);
+  const decided = trials.some((trial) => trial.place && !trial.best);
+  trials.forEach((trial, i) => rows[i].classList.toggle("best", decided && trial.best));
+  const body = html("tbody", {}, order.map((trial) => rows[trial.row]));
+  const titles = table.columns.map((column, i) => {
+    const click = () => {
+      const direction = titles[i].getAttribute("aria-sort") === "ascending" ? -1 : 1;
+      for (const title of titles) title.removeAttribute("aria-sort");
+      titles[i].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+      const sorted = [...rows.keys()].sort((a, b) =>
+        compareCells(column.cells[a], column.cells[b], direction));
+      replace(body, sorted.map((row) => rows[row]));
+    };
+    const button = html("button", { type: "button", click }, column.title);
+    return html("th", { scope: "col", class: column.numeric && "numeric" }, button);
+  });
+  return scroller("trials", html("table", {}, html("thead", {}, html("tr", {}, titles)), body));
+}
+
+function noteOf(note) {
+  return html("li", { "data-tone": note.tone },
+    note.label && [html("strong", { class: note.tone }, note.label), ": "],
+    prose(note.text),
+    note.quote && html("pre", { tabindex: 0 }, note.quote));
+}
+
+function noteList(notes) {
+  const list = (some) => html("ul", { class: "notes" }, some.map(noteOf));
+  const rest = notes.slice(FIRST_NOTES);
+  return [
+    list(notes.slice(0, FIRST_NOTES)),
+    rest.length > 0 && folded(`${rest.length} more`, () => list(rest)),
+  ];
+}
+
+// What `make` returns is built when the fold is first opened.
+function folded(title, make) {
+  const toggle = () => fold.children.length === 1 && fill(fold, {}, [make()]);
+  const fold = html("details", { toggle }, html("summary", {}, title));
+  return fold;
+}
