@@ -1,0 +1,38 @@
+/* Two listings compared, a source line at a time. Registers, predicates and labels that were only
+ * renamed, and addresses that only moved, are not differences. Index 0 is the left side. */
+#pragma once
+
+#include "model/listing.h"
+
+/* A side without an instruction in this row is NULL. */
+struct diff_row {
+    const char *sides[2];
+    bool differs;
+};
+
+enum diff_change { DIFF_SAME, DIFF_REORDERED, DIFF_CHANGED };
+
+/* All the instructions of one source line, or those of a function that have no line. */
+struct diff_group {
+    const char *path, *source; /* NULL without a line */
+    int64_t lines[2];          /* 0 for a side that has nothing here */
+    const char *function;      /* only without a line */
+    size_t counts[2];
+    enum diff_change change;
+    LIST(struct diff_row) rows;
+};
+
+struct diff_opcode {
+    const char *name; /* with its modifiers: "LDG.E.128" */
+    int64_t counts[2];
+};
+
+struct diff {
+    LIST(struct diff_group) groups; /* in the source's order */
+    size_t counts[2];
+    size_t changes[DIFF_CHANGED + 1]; /* how many groups have each */
+    /* Those whose counts differ: first the ones that only the right side has, then by how much. */
+    LIST(struct diff_opcode) opcodes;
+};
+
+struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx);

@@ -1,0 +1,20 @@
+/* Code for a terminal or a pipe: two trials' side by side, or one's beside its source. */
+#pragma once
+
+#include "inspect/diff.h"
+#include "model/results.h"
+
+struct diff_view {
+    const char *title, *subject; /* the experiment's name, and the case */
+    bool is_ptx;
+    bool all;       /* unchanged instructions too */
+    size_t columns; /* of the terminal; 0 for a pipe */
+    bool colour;
+};
+
+/* A summary, then each source line. In a pipe or a narrow terminal, the form is unified. */
+struct blob diff_draw(struct arena *arena, struct diff_view view,
+                      const struct result *const results[2], const struct diff *diff);
+/* In the order of the code. In a pipe or a narrow terminal, source lines come between. */
+struct blob diff_draw_listing(struct arena *arena, struct diff_view view,
+                              const struct result *result, const struct listing *listing);

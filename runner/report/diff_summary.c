@@ -1,0 +1,196 @@
+#include "report/diff_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+
+enum { MAX_OPCODES = 8 };
+
+static const struct figure {
+    const char *name;
+    size_t offset; /* of an int64_t in struct mix */
+} mix_figures[] = {
+#define MIX(name, member)                                                                          \
+    { name, offsetof(struct mix, member) }
+    MIX("FP16", fp16),
+    MIX("FP32", fp32),
+    MIX("FP64", fp64),
+    MIX("fused multiply-adds", fma),
+    MIX("integer", integer),
+    MIX("special-function", special),
+    MIX("tensor", tensor),
+    MIX("conversions", conversions),
+    MIX("branches", branches),
+    MIX("barriers", barriers),
+    MIX("atomics", atomics),
+    MIX("8-bit loads", loads.b8),
+    MIX("16-bit loads", loads.b16),
+    MIX("32-bit loads", loads.b32),
+    MIX("64-bit loads", loads.b64),
+    MIX("128-bit loads", loads.b128),
+    MIX("256-bit loads", loads.b256),
+    MIX("8-bit stores", stores.b8),
+    MIX("16-bit stores", stores.b16),
+    MIX("32-bit stores", stores.b32),
+    MIX("64-bit stores", stores.b64),
+    MIX("128-bit stores", stores.b128),
+    MIX("256-bit stores", stores.b256),
+    MIX("shared loads", shared_loads),
+    MIX("shared stores", shared_stores),
+    MIX("local loads", local_loads),
+    MIX("local stores", local_stores),
+#undef MIX
+};
+
+/* A figure of one trial. Its text is NULL when it was not measured. */
+struct entry {
+    const char *name, *text;
+    bool is_headline;
+};
+
+struct entries {
+    LIST_FIELDS(struct entry);
+};
+
+static void add_count(struct arena *arena, struct entries *entries, const char *name, double count,
+                      bool is_headline) {
+    LIST_ADD(arena, *entries,
+             {name, isnan(count) ? NULL : arena_printf(arena, "%.0f", count), is_headline});
+}
+
+static struct entries entries_of(struct arena *arena, const struct code *code) {
+    struct entries entries = {0};
+    add_count(arena, &entries, "instructions", (double)code->instructions, true);
+    add_count(arena, &entries, "registers", (double)code->registers, true);
+    add_count(arena, &entries, "spilled bytes", code->spill_bytes, false);
+    add_count(arena, &entries, "stack bytes", (double)code->stack_bytes, false);
+    add_count(arena, &entries, "shared bytes", (double)code->shared_bytes, false);
+    const struct occupancy *occupancy = code->occupancy;
+    LIST_ADD(arena, entries,
+             {"occupancy", occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100,
+                                                    occupancy->limit)
+                                     : NULL});
+    for (size_t i = 0; i < COUNT_OF(mix_figures); i++) {
+        int64_t count = 0;
+        if (code->mix)
+            memcpy(&count, (const char *)code->mix + mix_figures[i].offset, sizeof count);
+        add_count(arena, &entries, mix_figures[i].name, code->mix ? (double)count : NAN, false);
+    }
+    return entries;
+}
+
+static void add_figures(struct arena *arena, struct section *section, const struct code *code) {
+    struct entries entries = entries_of(arena, code);
+    struct strings parts = {0};
+    FOR_EACH (entry, entries)
+        if (entry->text && !text_equal(entry->text, "0"))
+            LIST_ADD(arena, parts, arena_printf(arena, "%s %s", entry->name, entry->text));
+    section_add_text(arena, section, "note", TONE_PLAIN, text_join(arena, parts, ", "));
+}
+
+static void add_differing_figures(struct arena *arena, struct section *section,
+                                  const struct result *const *results) {
+    struct entries left = entries_of(arena, results[0]->code);
+    struct entries right = entries_of(arena, results[1]->code);
+    const char *const titles[] = {"machine code", arena_printf(arena, ">%s", results[0]->variant),
+                                  arena_printf(arena, ">%s", results[1]->variant), NULL};
+    struct table *table = table_new(arena, titles);
+    for (size_t i = 0; i < left.count; i++) {
+        const char *a = left.items[i].text, *b = right.items[i].text;
+        if (left.items[i].is_headline || (a && b && !text_equal(a, b)))
+            table_add_row(arena, table,
+                          (struct cell[]){cell_of(left.items[i].name, TONE_PLAIN),
+                                          cell_of(a, TONE_PLAIN), cell_of(b, TONE_PLAIN)});
+    }
+    section_add_table(arena, section, "figures", table);
+}
+
+static void add_opcodes(struct arena *arena, struct section *section, const struct diff *diff,
+                        const char *label, bool on_left, bool on_right) {
+    struct strings parts = {0};
+    size_t more = 0;
+    FOR_EACH (opcode, diff->opcodes) {
+        const int64_t *counts = opcode->counts;
+        if ((counts[0] > 0) != on_left || (counts[1] > 0) != on_right)
+            continue;
+        if (parts.count == MAX_OPCODES)
+            more++;
+        else if (on_left && on_right)
+            LIST_ADD(arena, parts,
+                     arena_printf(arena, "%s %" PRId64 " → %" PRId64, opcode->name, counts[0],
+                                  counts[1]));
+        else
+            LIST_ADD(arena, parts,
+                     arena_printf(arena, "%" PRId64 " %s", counts[on_right], opcode->name));
+    }
+    if (more)
+        LIST_ADD(arena, parts,
+                 arena_printf(arena, "and %zu more kind%s", more, more > 1 ? "s" : ""));
+    if (parts.count)
+        LIST_ADD(arena, section->blocks,
+                 {"note", .label = label, .text = text_join(arena, parts, ", ")});
+}
+
+static const char *verdict_of(struct arena *arena, struct diff_view view,
+                              const struct result *const *results, const struct diff *diff) {
+    const struct code *left = results[0]->code, *right = results[1]->code;
+    bool are_known = left && right, is_same = are_known && text_equal(left->hash, right->hash);
+    size_t changed = diff->changes[DIFF_CHANGED], reordered = diff->changes[DIFF_REORDERED];
+    if (is_same && !view.is_ptx)
+        return "The machine code is the same.";
+    const char *machine = !are_known || !view.is_ptx ? ""
+                          : is_same                  ? " The machine code is the same."
+                                                     : " The machine code differs.";
+    if (changed)
+        return arena_printf(arena,
+                            "%s: %zu → %zu instructions, with differences in %zu of %zu "
+                            "place%s.%s",
+                            view.is_ptx ? "PTX" : "SASS", diff->counts[0], diff->counts[1],
+                            changed + reordered, diff->groups.count,
+                            units_plural((double)diff->groups.count), machine);
+    if (view.is_ptx)
+        return arena_printf(arena, "The PTX has the same instructions%s.%s",
+                            reordered ? ", some in another order" : "", machine);
+    return "The instructions are the same, but the machine code is not: the difference is in their "
+           "order, registers or addresses, in constant data, or in a figure above.";
+}
+
+static const char *origin_of(struct arena *arena, const struct result *result, bool is_ptx) {
+    const struct code *code = result->code;
+    const char *compiler = result->compile ? result->compile->compiler : NULL;
+    const char *arch = is_ptx || !code ? result->settings.arch : code->arch;
+    if (!is_ptx && code && code->from_driver)
+        return arena_printf(arena, "%s by the driver, from %s", arch, result->settings.arch);
+    return compiler ? arena_printf(arena, "%s by %s", arch, compiler) : arch;
+}
+
+struct document diff_summary(struct arena *arena, struct diff_view view,
+                             const struct result *const *results, size_t count,
+                             const struct diff *diff) {
+    struct document document = {0};
+    struct section *section = LIST_PUSH(arena, document.sections);
+    *section = (struct section){view.title, view.subject, view.is_ptx ? "PTX" : "SASS"};
+    for (size_t i = 0; i < count; i++) {
+        const char *flags = text_join(arena, results[i]->settings.flags, " ");
+        const char *defines = pairs_join(arena, results[i]->settings.defines, " ");
+        LIST_ADD(
+            arena, section->blocks,
+            {"note", .label = results[i]->variant,
+             .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], view.is_ptx),
+                                  *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
+    }
+    if (count == 1) {
+        if (results[0]->code && !view.is_ptx)
+            add_figures(arena, section, results[0]->code);
+        return document;
+    }
+    if (results[0]->code && results[1]->code && !view.is_ptx)
+        add_differing_figures(arena, section, results);
+    section_add_text(arena, section, "answer", TONE_PLAIN, verdict_of(arena, view, results, diff));
+    add_opcodes(arena, section, diff, "new", false, true);
+    add_opcodes(arena, section, diff, "gone", true, false);
+    add_opcodes(arena, section, diff, "more or fewer", true, true);
+    return document;
+}
