@@ -18,12 +18,13 @@ static const struct rule {
     unsigned traits;
 } rules[] = {
     {"debug", finding_debug, EXPLAINS | SAID_ONCE},
+    {"debug-baseline", finding_debug_baseline, EXPLAINS},
     {"unused-define", finding_unused_define},
     {"no-change", finding_no_change},
     {"fast-math", finding_fast_math, EXPLAINS},
     {"fma", finding_fma, EXPLAINS},
     {"fp64", finding_fp64, EXPLAINS | SAID_ONCE},
-    {"spills", finding_spills, EXPLAINS | SAID_ONCE},
+    {"spills", finding_spills, EXPLAINS},
     {"local-memory", finding_local_memory, EXPLAINS},
     {"widths", finding_widths, EXPLAINS},
     {"occupancy", finding_occupancy, EXPLAINS},
@@ -192,7 +193,11 @@ static void say_once(struct arena *arena, struct result *trials, size_t count,
     }
     if (are_equal)
         return;
-    first->text = arena_printf(arena, "like every trial here, %s", first->text);
+    const char *command = strstr(first->text, "  jitscope diff ");
+    size_t size = command ? (size_t)(command - first->text) : strlen(first->text);
+    first->text =
+        arena_printf(arena, "%.*s This goes for every trial, each with its own figures.%s",
+                     (int)size, first->text, first->text + size);
     for (struct result *trial = trials + 1; trial < trials + count; trial++) {
         struct finding *finding = find(trial, rule);
         size_t after = --trial->findings.count - (size_t)(finding - trial->findings.items);

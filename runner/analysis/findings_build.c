@@ -10,12 +10,6 @@ static bool is_debug(const struct result *result) {
 bool finding_debug(struct subject *subject) {
     const struct result *result = subject->result, *baseline = subject->baseline;
     bool is_optimised = finding_option(result, "--dopt") != NULL;
-    if (baseline && is_debug(baseline) && !is_debug(result) && result->code && baseline->code) {
-        finding_say(subject, "it has %s, where %s, a debug build (-G), has %" PRId64 ".",
-                    finding_count(subject, result->code->instructions, "instruction"),
-                    baseline->variant, baseline->code->instructions);
-        return finding_suggest_diff(subject);
-    }
     if (!is_debug(result))
         return false;
     if (!baseline || is_debug(baseline) || !result->code || !baseline->code ||
@@ -31,6 +25,16 @@ bool finding_debug(struct subject *subject) {
                 is_optimised ? "-G with --dopt made an optimised debug build"
                              : "-G turned optimisation off",
                 factor, result->code->instructions, baseline->code->instructions);
+    return finding_suggest_diff(subject);
+}
+
+bool finding_debug_baseline(struct subject *subject) {
+    const struct result *result = subject->result, *baseline = subject->baseline;
+    if (!baseline || !is_debug(baseline) || is_debug(result) || !result->code || !baseline->code)
+        return false;
+    finding_say(subject, "it has %s, where %s, a debug build (-G), has %" PRId64 ".",
+                finding_count(subject, result->code->instructions, "instruction"),
+                baseline->variant, baseline->code->instructions);
     return finding_suggest_diff(subject);
 }
 

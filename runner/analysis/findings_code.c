@@ -167,7 +167,7 @@ bool finding_spills(struct subject *subject) {
         finding_say(subject, " Try a higher cap than %s.", cap);
         return true;
     }
-    finding_say(subject, " Look for STL and LDL:");
+    finding_say(subject, " Look for STL and LDL.");
     return finding_suggest_diff(subject);
 }
 
@@ -179,7 +179,7 @@ bool finding_local_memory(struct subject *subject) {
         return false;
     finding_say(subject,
                 "it keeps %" PRId64 " bytes a thread in local memory, with %s and %s, where "
-                "%s has none. Look for an array that is indexed at run time:",
+                "%s has none. Look for an array that is indexed at run time.",
                 code->stack_bytes, finding_count(subject, ours->local_loads, "load"),
                 finding_count(subject, ours->local_stores, "store"), subject->baseline->variant);
     return finding_suggest_diff(subject);

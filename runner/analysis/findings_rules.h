@@ -35,6 +35,7 @@ const char *finding_option(const struct result *result, const char *prefix);
 
 /* findings_build.c: how a trial was built. */
 bool finding_debug(struct subject *subject);
+bool finding_debug_baseline(struct subject *subject);
 bool finding_no_change(struct subject *subject);
 bool finding_unused_define(struct subject *subject);
 bool finding_older_arch(struct subject *subject);

@@ -119,6 +119,7 @@ static void add_function(struct description *description, const struct cubin_sym
     const struct cubin *cubin = description->cubin;
     add_code(description, function->section);
     add_section(description, cubin_section(cubin, ".nv.constant2.", function->name));
+    add_section(description, cubin_section(cubin, ".nv.constant2", ""));
     if (!function->is_kernel)
         return;
     add_number(description, function->registers);

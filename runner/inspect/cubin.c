@@ -162,6 +162,7 @@ bool cubin_read(struct arena *arena, struct blob bytes, struct cubin *cubin, str
         !read_relocations(arena, headers, bytes.size, cubin))
         return error_input(err, "the cubin is damaged or cut short");
     read_resources(cubin);
+    cubin->is_linked = file.e_type != ET_REL;
     cubin->arch = read_arch(&file, cubin);
     return true;
 }
@@ -182,7 +183,8 @@ const struct cubin_symbol *cubin_kernel(const struct cubin *cubin, const char *s
 
 uint64_t cubin_shared_bytes(const struct cubin *cubin, const struct cubin_symbol *kernel) {
     uint64_t bytes = cubin_section(cubin, ".nv.shared.", kernel->name)->size & UINT32_MAX;
-    bool has_reserve = cubin->arch.number >= 90 && bytes >= RESERVED_SHARED_BYTES;
+    bool has_reserve =
+        cubin->is_linked && cubin->arch.number >= 90 && bytes >= RESERVED_SHARED_BYTES;
     return has_reserve ? bytes - RESERVED_SHARED_BYTES : bytes;
 }
 

@@ -31,6 +31,7 @@ struct cubin_symbol {
 
 struct cubin {
     struct arch arch;
+    bool is_linked; /* not one from -rdc that has yet to be */
     LIST(struct cubin_section) sections;
     LIST(struct cubin_symbol) symbols;
     struct map sections_by_name, symbols_by_name;

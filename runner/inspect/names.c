@@ -71,11 +71,19 @@ static const char *without_types(struct arena *arena, const char *whole) {
     return text_string(&name);
 }
 
-const char *names_source(struct arena *arena, const char *symbol) {
-    /* Separate compilation puts a prefix on static names. */
-    const char *mangled = text_starts(symbol, "__nv_static_") ? strstr(symbol, "_Z") : symbol;
-    if (!mangled || !text_starts(mangled, "_Z"))
+/* Separate compilation turns a static name into __nv_static_LENGTH_FILE_name. */
+static const char *without_file(const char *symbol) {
+    if (!text_starts(symbol, "__nv_static_"))
         return symbol;
+    char *file;
+    size_t size = strtoul(symbol + strlen("__nv_static_"), &file, 10);
+    return strlen(file) > 2 && size < strlen(file) - 2 ? file + size + 2 : symbol;
+}
+
+const char *names_source(struct arena *arena, const char *symbol) {
+    const char *mangled = without_file(symbol);
+    if (!text_starts(mangled, "_Z"))
+        return mangled;
     struct text name = {.arena = arena};
     const char *rest = read_parts(mangled + 2, &name);
     bool is_whole = mangled[2] == 'N' ? *rest == 'E' : *rest != 'I';

@@ -1,6 +1,6 @@
 /* Reading machine code from its bits, which takes microseconds where nvdisasm takes a second.
  * NVIDIA does not publish the encoding: what is here was found by comparing with nvdisasm, and
- * tests/unit/test_sass.c keeps comparing. `arch` is 90 for sm_90. */
+ * tests/cli/test_code_figures.py keeps comparing. `arch` is 90 for sm_90. */
 #pragma once
 
 #include "model/code.h"
