@@ -15,12 +15,16 @@
 #include "base/text.h"
 #include "base/units.h"
 
+static bool not_regular(const char *path, struct error *err) {
+    return error_input(err, "cannot read %s: it is %s", path,
+                       file_is_folder(path) ? "a folder" : "not a regular file");
+}
+
 static bool read_open_file(struct arena *arena, int fd, const char *path, size_t limit,
                            struct blob *out, struct error *err) {
     struct stat info;
     if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
-        return error_input(err, "cannot read %s: it is %s", path,
-                           file_is_folder(path) ? "a folder" : "not a regular file");
+        return not_regular(path, err);
     /* Files under /proc claim to be empty, so the size is only a first guess. */
     size_t capacity = (size_t)info.st_size + 4096, size = 0;
     char *data = (size_t)info.st_size > limit ? NULL : arena_alloc(arena, capacity + 1, 1);
@@ -49,6 +53,24 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct blob 
     bool ok = read_open_file(arena, fd, path, limit, out, err);
     close(fd);
     return ok;
+}
+
+bool file_size(const char *path, int64_t *size, struct error *err) {
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return error_input(err, "cannot read %s: %s", path, strerror(errno));
+    *size = info.st_size;
+    return S_ISREG(info.st_mode) || not_regular(path, err);
+}
+
+bool file_read_part(const char *path, int64_t offset, void *out, size_t size, struct error *err) {
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : pread(fd, out, size, offset);
+    if (got != (ssize_t)size)
+        error_input(err, "cannot read %s: %s", path, got < 0 ? strerror(errno) : "it has shrunk");
+    if (fd >= 0)
+        close(fd);
+    return got == (ssize_t)size;
 }
 
 bool file_write_all(int fd, struct blob bytes) {

@@ -7,6 +7,9 @@
  * a FIFO, is refused without blocking. */
 bool file_read(struct arena *arena, const char *path, size_t limit, struct blob *out,
                struct error *err);
+/* For a regular file that is too large to hold. */
+bool file_size(const char *path, int64_t *size, struct error *err);
+bool file_read_part(const char *path, int64_t offset, void *out, size_t size, struct error *err);
 /* Writes under a temporary name and renames, so that a failure leaves the old file whole. A link
  * is followed, and a device or pipe is written in place. */
 bool file_write(const char *path, struct blob bytes, struct error *err);

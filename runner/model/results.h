@@ -162,12 +162,13 @@ struct finding {
 };
 
 struct result {
-    int64_t index;            /* in the whole plan, whatever --only and --shard left out */
-    int64_t shard;            /* from 1; 0 when the run was not sharded */
-    struct pairs case_params; /* the params that make cases; all top-level params when none does */
-    const char *variant;      /* the trial's name: "debug/BLOCK=8" */
-    struct pairs axes;        /* its parts: {variant: debug, BLOCK: 8} */
-    bool is_baseline;         /* then it has no `versus` */
+    int64_t index; /* in the whole plan, whatever --only and --shard left out */
+    int64_t shard; /* from 1; 0 when the run was not sharded */
+    struct pairs
+        case_params;     /* the params that make cases; when none does, the shared whole ones */
+    const char *variant; /* the trial's name: "debug/BLOCK=8" */
+    struct pairs axes;   /* its parts: {variant: debug, BLOCK: 8} */
+    bool is_baseline;    /* then it has no `versus` */
     struct trial_settings settings;
     enum status status;
     const char *message;

@@ -12,19 +12,6 @@ enum scalar_type scalar_named(const char *name) {
     return SCALAR_UNKNOWN;
 }
 
-size_t scalar_bytes(enum scalar_type type) {
-    static const size_t bytes[] = {0, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-    return bytes[type];
-}
-
-bool scalar_is_float(enum scalar_type type) {
-    return type >= SCALAR_F16;
-}
-
-bool scalar_is_signed_integer(enum scalar_type type) {
-    return type >= SCALAR_I8 && type <= SCALAR_I64;
-}
-
 enum scalar_type scalar_integer(size_t bytes, bool is_signed) {
     for (enum scalar_type type = SCALAR_I8; type <= SCALAR_U64; type++)
         if (scalar_bytes(type) == bytes && scalar_is_signed_integer(type) == is_signed)

@@ -1,0 +1,18 @@
+/* Binding a plan's arguments and buffers to the types that the compiler found. */
+#pragma once
+
+#include "model/plan.h"
+
+struct binding {
+    const struct trial *trial;
+    const struct signature *signature;
+    struct strings symbols; /* of the trial's kernels, in its request's order */
+    /* Filled by bind_trials. */
+    struct launch launch;
+    struct check_rule check;
+};
+
+/* Binds trials that launch, given in plan order. `whole_plan` says that none is missing, so that
+ * an entry of `args` which no kernel takes must be a slip. */
+bool bind_trials(struct arena *arena, struct binding *const *bindings, size_t count,
+                 bool whole_plan, struct error *err);

@@ -1,0 +1,80 @@
+#include "experiment/experiment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "experiment/form.h"
+#include "experiment/override.h"
+#include "experiment/yaml.h"
+
+/* Comes before the other checks: a later format may have keys that this one would call unknown. */
+static bool check_version(const struct node *root, struct error *err) {
+    const struct node *version = node_get(root, "version");
+    char *end = NULL;
+    if (!node_present(version) ||
+        (version->text && strtod(version->text, &end) == EXPERIMENT_FORMAT && !*end))
+        return true;
+    return error_at(err, &version->place,
+                    "this jitscope reads experiments of version %d, not \"%s\"; a later version "
+                    "needs a later jitscope",
+                    EXPERIMENT_FORMAT, version->text ? version->text : "...");
+}
+
+static const char *default_name(struct arena *arena, const char *path) {
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot && dot > name ? arena_copy(arena, name, (size_t)(dot - name)) : name;
+}
+
+struct experiment *experiment_parse(struct arena *arena, const char *path, struct blob bytes,
+                                    struct strings overrides, struct error *err) {
+    const char *text = yaml_decode(arena, bytes);
+    const struct node *root = yaml_parse(arena, path, true, text, err);
+    if (root && !node_present(root)) {
+        error_input(err, "%s is empty; jitscope init FILE.cu prints an experiment to start from",
+                    path);
+        return NULL;
+    }
+    FOR_EACH (override, overrides)
+        if (root && root->kind == NODE_MAP)
+            root = override_apply(arena, root, *override, err);
+    if (!root || !check_version(root, err) || !form_check(arena, &experiment_form, root, err))
+        return NULL;
+    const struct node *name = node_get(root, "name"), *about = node_get(root, "about");
+    struct experiment *experiment = NEW(arena, struct experiment);
+    *experiment = (struct experiment){
+        .path = path,
+        .folder = path_folder(arena, path),
+        .text = text,
+        .name = node_present(name) ? name->text : default_name(arena, path),
+        .about = node_present(about) ? text_trim(arena, about->text) : NULL,
+        .overrides = overrides,
+        .root = root,
+        .arena = arena,
+    };
+    return experiment;
+}
+
+struct experiment *experiment_read(struct arena *arena, const char *path, struct strings overrides,
+                                   struct error *err) {
+    struct blob bytes;
+    if (text_ends(path, ".cu") || text_ends(path, ".cuh"))
+        error_input(err, "%s is a source, not an experiment; jitscope init %s prints one for it",
+                    path, path);
+    else if (file_read(arena, path, YAML_LIMIT_BYTES, &bytes, err))
+        return experiment_parse(arena, path, bytes, overrides, err);
+    return NULL;
+}
+
+const char *experiment_path(struct arena *arena, const struct experiment *experiment,
+                            const char *written) {
+    const char *home = getenv("HOME");
+    if (home && text_starts(written, "~/"))
+        return path_join(arena, home, written + 2);
+    const char *path = path_join(arena, experiment->folder, written);
+    if (!strchr(written, '\\') || file_exists(path))
+        return path;
+    return path_join(arena, experiment->folder,
+                     text_join(arena, text_split(arena, written, '\\'), "/"));
+}

@@ -1,0 +1,7 @@
+/* Reading `measure`, whose values carry units. */
+#pragma once
+
+#include "experiment/scope.h"
+#include "model/plan.h"
+
+bool measure_read(struct scope *scope, struct measure *measure);

@@ -1,0 +1,22 @@
+/* From an experiment to its trials. */
+#pragma once
+
+#include "experiment/experiment.h"
+#include "model/plan.h"
+
+/* The plan lives in `arena` and points into the experiment. `device` gives sm_count and l2_bytes.
+ * On bad input, returns NULL and fills `err`; `*uses_device` is set either way. */
+struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
+                         const struct device *device, bool *uses_device, struct error *err);
+
+struct selection {
+    struct strings only;    /* patterns for trials' names; none means all */
+    struct strings exactly; /* names that need nothing else to come along; none means all */
+    struct strings cases;   /* NAME=VALUE, which a trial's params must all match */
+    int64_t shard, shards;  /* 0 when not sharded */
+};
+
+/* The chosen trials' indexes in plan order, with the baselines and references that they need. A
+ * shard may be empty; otherwise, choosing nothing is an error. */
+bool plan_select(struct arena *arena, const struct plan *plan, const struct selection *selection,
+                 struct indexes *chosen, struct error *err);

@@ -1,0 +1,11 @@
+/* Reading one trial's settings. */
+#pragma once
+
+#include "experiment/scope.h"
+#include "model/plan.h"
+
+/* What the compiler calls inline code. */
+#define INLINE_CODE_NAME "inline.cu"
+
+/* Fills all of `trial` but its name, case, axes, baseline and reference. */
+bool trial_read(struct scope *scope, struct trial *trial);
