@@ -118,7 +118,8 @@ LAYOUT(environment_layout, FIELD(STRING, jitscope), FIELD(STRING, started),
 
 #define SELF struct shard
 static LAYOUT(shard_layout, FIELD(INT, index), FIELD(INT, count),
-              FIELD_OF(STRUCT, environment, environment_layout));
+              FIELD_OF(STRUCT, environment, environment_layout),
+              FIELD_OF(LIST, repeats, result_layout));
 #undef SELF
 
 #define SELF struct experiment_info
@@ -156,16 +157,20 @@ size_t results_case_size(const struct results *results, size_t first) {
     return end - first;
 }
 
+static bool is_baseline_of(const struct result *other, const struct result *result) {
+    return other->shard == result->shard && text_equal(other->variant, result->versus->baseline) &&
+           results_same_case(other, result);
+}
+
 const struct result *results_baseline(const struct results *results, const struct result *result) {
-    const struct result *found = NULL;
     if (!result->versus)
         return NULL;
+    FOR_EACH (shard, results->shards)
+        FOR_EACH (other, shard->repeats)
+            if (is_baseline_of(other, result))
+                return other;
     FOR_EACH (other, results->results)
-        if (text_equal(other->variant, result->versus->baseline) &&
-            results_same_case(other, result)) {
-            found = other;
-            if (other->shard == result->shard)
-                break;
-        }
-    return found;
+        if (is_baseline_of(other, result))
+            return other;
+    return NULL;
 }

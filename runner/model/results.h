@@ -207,6 +207,9 @@ struct environment {
 struct shard {
     int64_t index, count; /* `index` is from 1 */
     struct environment environment;
+    /* After a merge: baselines and references that this shard ran too, but that the document's
+     * results list under another. This shard's ratios are to these. */
+    LIST(struct result) repeats;
 };
 
 struct experiment_info {
@@ -240,5 +243,6 @@ bool status_is_failure(enum status status);
 bool results_same_case(const struct result *a, const struct result *b);
 /* How many results from `first` on belong to its case. */
 size_t results_case_size(const struct results *results, size_t first);
-/* The result that `result->versus` names, or NULL. `result` must be one of `results`. */
+/* The result that `result->versus` names, as its own shard ran it; or NULL. `result` must be one of
+ * `results`. */
 const struct result *results_baseline(const struct results *results, const struct result *result);
