@@ -104,18 +104,18 @@ const char *columns_conditions(struct arena *arena, const struct results *result
 
 /* Figures. */
 
-static struct cell compile_cell(struct row row) {
-    const struct compile_figures *compile = row.result->compile;
-    struct cell cell = cell_duration(row.arena, compile ? compile->ns : NAN);
-    cell.cached = cell.text && compile && compile->cached;
+static struct cell build_time_cell(struct row row, double ns) {
+    struct cell cell = cell_duration(row.arena, ns);
+    cell.cached = cell.text && row.result->compile->cached;
     return cell;
 }
 
+static struct cell compile_cell(struct row row) {
+    return row.result->compile ? build_time_cell(row, row.result->compile->ns) : nothing;
+}
+
 static struct cell link_cell(struct row row) {
-    const struct compile_figures *compile = row.result->compile;
-    struct cell cell = cell_duration(row.arena, compile ? compile->link_ns : NAN);
-    cell.cached = cell.text && compile && compile->cached;
-    return cell;
+    return row.result->compile ? build_time_cell(row, row.result->compile->link_ns) : nothing;
 }
 
 static struct cell load_cell(struct row row) {
