@@ -114,7 +114,7 @@ static void add_word(struct text *text, const char *word) {
 static const char *diff_command(const struct survey *survey, const struct subject *subject) {
     const struct experiment_info *experiment = &survey->results->experiment;
     const struct result *result = subject->result, *baseline = subject->baseline;
-    const char *path = experiment->path;
+    const char *path = experiment->typed_path ? experiment->typed_path : experiment->path;
     bool is_paired = baseline && baseline->code;
     struct text operands = {.arena = subject->arena}, options = {.arena = subject->arena};
     add_word(&operands, path ? path : "FILE");

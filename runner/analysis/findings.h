@@ -3,5 +3,6 @@
 
 #include "model/results.h"
 
-/* Replaces every result's findings, so call it when all figures are in, `versus` included. */
+/* Replaces every result's findings, so call it when all figures are in, `versus` included. The
+ * commands that findings suggest name the file by `experiment.typed_path`, or else by its path. */
 void findings_add(struct arena *arena, struct results *results);

@@ -115,11 +115,12 @@ static int arch_number(const struct result *result) {
 
 bool finding_older_arch(struct subject *subject) {
     const struct result *result = subject->result, *baseline = subject->baseline;
-    int ours = arch_number(result), theirs = baseline ? arch_number(baseline) : 0;
+    int ours = arch_number(result);
+    bool is_behind_baseline = baseline && baseline->code && ours < arch_number(baseline);
     bool is_behind_gpu = subject->gpu && result->load && ours < subject->gpu->capability;
-    if (ours == 0 || !result->code || (ours >= theirs && !is_behind_gpu))
+    if (ours == 0 || !result->code || (!is_behind_baseline && !is_behind_gpu))
         return false;
-    if (ours >= theirs || !baseline->code) {
+    if (!is_behind_baseline) {
         finding_say(subject,
                     "it was built for %s, which is older than this GPU's sm_%" PRId64
                     ". Add a variant with `arch: native` to see whether that costs "

@@ -143,7 +143,7 @@ static double dominant_transfer_ns(const struct run_figures *run, double *steps_
 
 bool finding_transfers(struct subject *subject) {
     const struct run_figures *run = subject->result->run;
-    double steps_ns, transfer_ns = run ? dominant_transfer_ns(run, &steps_ns) : 0;
+    double steps_ns = 0, transfer_ns = run ? dominant_transfer_ns(run, &steps_ns) : 0;
     if (!(transfer_ns > 0))
         return false;
     finding_say(subject,

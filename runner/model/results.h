@@ -215,6 +215,7 @@ struct shard {
 struct experiment_info {
     const char *name, *about;
     const char *path, *text;     /* the path is absolute */
+    const char *typed_path;      /* as the user gave it, for commands to suggest; not saved */
     struct strings overrides;    /* --set */
     struct pairs sources;        /* path to hash, for sources, modules and the user's headers */
     const char *plan_hash;       /* equal for runs whose whole plans are, on any machine */

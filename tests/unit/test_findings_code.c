@@ -137,6 +137,9 @@ static void an_older_arch_is_measured_against_the_baseline_or_the_gpu(UNUSED_STA
     assert_finding(scene, "older-arch", "older than this GPU's sm_90");
     scene.results->environment.gpu = NULL;
     assert_silent(scene, "older-arch");
+    scene.baseline->settings.arch = "compute_90";
+    scene.baseline->code = NULL;
+    assert_silent(scene, "older-arch");
 }
 
 static void other_code_admits_that_no_cause_is_visible(UNUSED_STATE) {
