@@ -8,7 +8,7 @@
 #include "report/diff_summary.h"
 #include "report/terminal.h"
 
-enum { MIN_TWO_COLUMNS = 100, MAX_SIDE_COLUMNS = 76, CONTEXT_ROWS = 3 };
+enum { MIN_TWO_COLUMNS = 100, MAX_SIDE_COLUMNS = 76, CONTEXT_ROWS = 3, LONE_ROWS = 8 };
 
 static const char bold[] = "1", quiet[] = "2", removed[] = "31", added[] = "32";
 
@@ -53,8 +53,12 @@ static void put_line(struct sheet *sheet, const char *prefix, const char *text, 
 /* Takes what fits in a side off `*text`. */
 static const char *take_side(const struct sheet *sheet, const char **text, const char *indent) {
     size_t size = unicode_prefix(*text, sheet->side - strlen(indent));
+    const char *space = (*text)[size] ? memrchr(*text, ' ', size) : NULL;
+    size = space && space > *text + size / 2 ? (size_t)(space - *text) + 1 : size;
     *text += size;
-    return arena_printf(sheet->out.arena, "%s%.*s", size ? indent : "", (int)size, *text - size);
+    const char *start = *text - size;
+    size -= size && start[size - 1] == ' ';
+    return arena_printf(sheet->out.arena, "%s%.*s", size ? indent : "", (int)size, start);
 }
 
 /* What is too long goes on in the next line: cutting it could hide the difference. */
@@ -94,6 +98,26 @@ static void put_rows(struct sheet *sheet, const struct diff_row *rows, size_t co
             put_line(sheet, "+  ", row->sides[1], added);
 }
 
+static void put_gap(struct sheet *sheet, size_t count, const char *what) {
+    put_line(sheet, sheet->side ? "  " : "   ",
+             arena_printf(sheet->out.arena, "... %zu %s", count, what), quiet);
+}
+
+/* A hundred instructions that only one side has would scroll the other side off the screen. */
+static void put_differences(struct sheet *sheet, const struct diff_row *rows, size_t count) {
+    size_t shown = LONE_ROWS;
+    for (size_t i = 0; i < count; i++)
+        shown += rows[i].sides[0] && rows[i].sides[1];
+    if (!sheet->view.columns || count <= shown + LONE_ROWS) {
+        put_rows(sheet, rows, count);
+        return;
+    }
+    put_rows(sheet, rows, shown);
+    put_gap(sheet, count - shown,
+            rows[shown].sides[0] ? "more removed; --all shows them"
+                                 : "more added; --all shows them");
+}
+
 static void put_group_rows(struct sheet *sheet, const struct diff_group *group) {
     const struct diff_row *rows = group->rows.items;
     for (size_t first = 0, end; first < group->rows.count; first = end) {
@@ -101,15 +125,15 @@ static void put_group_rows(struct sheet *sheet, const struct diff_group *group) 
             end++;
         size_t head = first > 0 ? CONTEXT_ROWS : 0,
                tail = end < group->rows.count ? CONTEXT_ROWS : 0;
-        if (sheet->view.all || rows[first].differs || end - first <= head + tail + 1) {
+        if (sheet->view.all || (!rows[first].differs && end - first <= head + tail + 1)) {
             put_rows(sheet, rows + first, end - first);
-            continue;
+        } else if (rows[first].differs) {
+            put_differences(sheet, rows + first, end - first);
+        } else {
+            put_rows(sheet, rows + first, head);
+            put_gap(sheet, end - first - head - tail, "the same");
+            put_rows(sheet, rows + end - tail, tail);
         }
-        put_rows(sheet, rows + first, head);
-        put_line(sheet, sheet->side ? "  " : "   ",
-                 arena_printf(sheet->out.arena, "... %zu the same", end - first - head - tail),
-                 quiet);
-        put_rows(sheet, rows + end - tail, tail);
     }
 }
 

@@ -7,7 +7,7 @@
 struct diff_view {
     const char *title, *subject; /* the experiment's name, and the case */
     bool is_ptx;
-    bool all;       /* unchanged instructions too */
+    bool all;       /* every instruction, with nothing folded */
     size_t columns; /* of the terminal; 0 for a pipe */
     bool colour;
 };

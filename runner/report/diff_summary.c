@@ -118,12 +118,12 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
         if (parts.count == MAX_OPCODES)
             more++;
         else if (on_left && on_right)
-            LIST_ADD(arena, parts,
-                     arena_printf(arena, "%s %" PRId64 " → %" PRId64, opcode->name, counts[0],
-                                  counts[1]));
+            LIST_ADD(
+                arena, parts,
+                arena_printf(arena, "%s×%" PRId64 "→%" PRId64, opcode->name, counts[0], counts[1]));
         else
             LIST_ADD(arena, parts,
-                     arena_printf(arena, "%" PRId64 " %s", counts[on_right], opcode->name));
+                     arena_printf(arena, "%s×%" PRId64, opcode->name, counts[on_right]));
     }
     if (more)
         LIST_ADD(arena, parts,

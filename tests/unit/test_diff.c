@@ -115,7 +115,7 @@ static const char fast[] = "1 S2R R4\n3 MUFU.SIN R1\n3 STG R1";
 static void a_pipe_and_a_narrow_terminal_get_the_unified_form(UNUSED_STATE) {
     for (size_t columns = 0; columns <= 80; columns += 80) {
         const char *text = drawn(exact, fast, columns, "2");
-        assert_contains(text, "new: 1 MUFU.SIN\ngone: 2 FFMA\n");
+        assert_contains(text, "new: MUFU.SIN×1\ngone: FFMA×2\n");
         assert_contains(text, "--- exact\n+++ fa\\x1b[2Jst\n"
                               "@@ k.cu:1  int i = index();  (1, the same)\n"
                               "@@ k.cu:3  out[i] = sinf(x);  (3 → 2)\n"
@@ -135,6 +135,14 @@ static void a_wide_terminal_gets_two_columns_that_fit_it(UNUSED_STATE) {
         assert_true(unicode_width(*line) <= 100);
 }
 
+static void a_terminal_folds_a_long_removal_and_a_pipe_does_not(UNUSED_STATE) {
+    struct text left = {.arena = test_arena};
+    text_repeat(&left, "3 FFMA R1\n", 100);
+    text_add(&left, "3 STG R2");
+    assert_contains(drawn(text_string(&left), fast, 100, "2"), "... 91 more removed");
+    assert_lacks(drawn(text_string(&left), fast, 0, "2"), "more removed");
+}
+
 static void only_equal_hashes_are_called_the_same_code(UNUSED_STATE) {
     assert_contains(drawn(exact, exact, 0, "1"), "The machine code is the same.");
     assert_contains(drawn(exact, exact, 0, "2"), "but the machine code is not");
@@ -148,6 +156,7 @@ int main(void) {
         TEST(a_long_kernel_without_lines_stays_aligned),
         TEST(a_pipe_and_a_narrow_terminal_get_the_unified_form),
         TEST(a_wide_terminal_gets_two_columns_that_fit_it),
+        TEST(a_terminal_folds_a_long_removal_and_a_pipe_does_not),
         TEST(only_equal_hashes_are_called_the_same_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
