@@ -105,19 +105,22 @@ static bool starts_command(const char *at) {
     return false;
 }
 
-/* A command that two spaces set apart runs to the end of its line; one inside a sentence ends at
- * the first punctuation outside quotes. */
+/* A command that two spaces set apart runs to the end of its line; one in quotes to their end;
+ * and one inside a sentence to the first punctuation outside quotes. */
 size_t document_command_length(const char *text, const char *at) {
     if ((at > text && !strchr(" \n(`\"", at[-1])) || !starts_command(at))
         return 0;
     size_t line = strcspn(at, "\n");
     if (at - text >= 2 && at[-1] == ' ' && at[-2] == ' ')
         return line;
-    bool quoted = false;
+    if (at > text && strchr("`\"", at[-1]))
+        return strcspn(at, (char[]){at[-1], '\n', 0});
+    char quote = 0;
     for (size_t i = 0; i < line; i++) {
-        quoted ^= at[i] == '\'';
+        if (quote ? at[i] == quote : at[i] == '\'' || at[i] == '"')
+            quote = (char)(quote ? 0 : at[i]);
         bool ends_clause = strchr(".,;", at[i]) && (i + 1 == line || at[i + 1] == ' ');
-        if (!quoted && (ends_clause || strchr(")`\"", at[i])))
+        if (!quote && (ends_clause || at[i] == ')'))
             return i;
     }
     return line;

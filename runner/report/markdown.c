@@ -34,10 +34,11 @@ static bool is_markup(const char *text, const char *at) {
 static void add_text(struct text *out, const char *raw, bool commands) {
     const char *text = text_trim(out->arena, unicode_printable(out->arena, raw, true));
     for (const char *at = text; *at; at++) {
-        size_t command = commands ? document_command_length(text, at) : 0;
-        if (command && !longest_backticks(at, command)) {
-            text_printf(out, "%s`%.*s`", at > text && at[-1] == '`' ? " " : "", (int)command, at);
-            at += command - 1;
+        const char *start = at + (*at == '`');
+        size_t command = commands ? document_command_length(text, start) : 0;
+        if (command && !longest_backticks(start, command)) {
+            text_printf(out, "`%.*s`", (int)command, start);
+            at = start + command - (start[command] != '`');
         } else if (*at == '\n' || *at == '\t') {
             text_add(out, " ");
         } else {

@@ -183,9 +183,11 @@ static void wrapping_never_breaks_a_command(UNUSED_STATE) {
         struct results *results = pair(&other, 74100);
         LIST_ADD(test_arena, other->findings,
                  {"a", arena_printf(test_arena, "%0*d words.  %s", padding, 0, command)});
-        other->message = arena_printf(test_arena, "%0*d (pip install one two) now", padding, 0);
+        other->message = arena_printf(
+            test_arena, "%0*d (pip install one two) or `sudo a \"b c\", d`", padding, 0);
         assert_contains(table_of(results), command);
         assert_contains(table_of(results), "(pip install one two)");
+        assert_contains(table_of(results), "`sudo a \"b c\", d`");
     }
 }
 

@@ -36,7 +36,7 @@ function sideOf(result, form) {
     const key = line > 0 && listing.files[file] ? `${listing.files[file]}:${line}` : null;
     const opcode = text.trim().replace(/^@\S+\s+/, "").split(/[\s;]/)[0];
     const isInstruction = /^[A-Za-z]/.test(opcode) && !opcode.endsWith(":");
-    if (key && isInstruction) opcodes.set(key, (opcodes.get(key) ?? []).concat(opcode));
+    if (key && isInstruction) (opcodes.get(key) ?? opcodes.set(key, []).get(key)).push(opcode);
     return { text, key };
   });
   const absent = name ? listing.note ?? `There is no ${form.toUpperCase()} for this trial.`
@@ -44,6 +44,8 @@ function sideOf(result, form) {
       : "This trial has no code to show.";
   return { name: result.variant, files: listing.files, lines, opcodes, absent };
 }
+
+const countAt = (side, key) => side.opcodes.get(key)?.length ?? 0;
 
 // Registers are renamed freely, so a line differs only when its opcodes do.
 function differs(sides, key) {
@@ -57,7 +59,7 @@ function sourceLines(sides, changed) {
     const { path, text } = data(file);
     const lines = text.replace(/\r?\n$/, "").split(/\r?\n/).map((line, i) => {
       const key = `${file}:${i + 1}`;
-      const counts = sides.map((side) => side.opcodes.get(key)?.length ?? 0);
+      const counts = sides.map((side) => countAt(side, key));
       const used = sum(counts) > 0;
       const gutter = `${String(i + 1).padStart(3)} ${(used ? counts.join("→") : "").padStart(7)}  `;
       return html("div", { "data-key": used && key, class: changed.has(key) && "differs" },
@@ -91,7 +93,7 @@ function codePanes(sides) {
       for (const line of each.querySelectorAll(`[data-key="${key}"]`)) line.classList.add("lit");
       if (each !== still) reveal(each);
     }
-    const counts = sides.map((side) => `${plural(side.opcodes.get(key)?.length ?? 0, "instruction")} in ${side.name}`);
+    const counts = sides.map((side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`);
     replace(status, `Line ${key.split(":")[1]}: ${counts.join(", ")}.`);
   };
   const pointAt = (event) => light(event.target.closest("[data-key]")?.dataset.key, event.currentTarget);
@@ -102,7 +104,8 @@ function codePanes(sides) {
     if (step) event.preventDefault();
     if (step) light(keys[keys.indexOf(lit) + step]);
   });
-  requestAnimationFrame(() => lit || light(keys.find((key) => changed.has(key)) ?? keys[0]));
+  const change = (key) => Math.abs(countAt(sides[0], key) - countAt(sides[1], key)) + changed.has(key);
+  requestAnimationFrame(() => lit || light([...keys].sort((a, b) => change(b) - change(a))[0]));
   const titled = (title, body) => html("div", {}, html("h3", {}, title), body);
   return [status, html("div", { class: "panes" }, titled("source", panes[0]),
     sides.map((side, i) => titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent)))))];
