@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "compile/diagnostics.h"
+#include "compile/nvcc.h"
 #include "compile/tokens.h"
 
-static const char trap_text[] = "#error jitscope_redefined ";
+#define TRAP "jitscope_redefined "
 
 struct pairs defines_all(struct arena *arena, const struct build_request *request) {
     struct pairs all = {0};
@@ -38,7 +38,7 @@ static struct blob with_traps(struct arena *arena, struct blob content, struct p
             !pairs_get(defines, token_text(arena, token + 2)) || is_default(arena, tokens, token))
             continue;
         text_append(&text, copied, (size_t)(token->start - copied));
-        text_printf(&text, "%s%s ", trap_text, token_text(arena, token + 2));
+        text_printf(&text, "#error " TRAP "%s ", token_text(arena, token + 2));
         copied = token[2].start + token[2].size;
     }
     if (!text.size)
@@ -59,8 +59,34 @@ static struct blob open_with_traps(void *context, const char *path, struct blob 
     return trapped.data ? trapped : content;
 }
 
-/* Only the compiler knows whether a #define is in a live branch, and it warns of neither an #undef
- * before it nor anything under -w. So a suspect is put to it as an #error. */
+static bool find_by_traps(const struct job *job, struct pairs defines, struct diagnostic *found) {
+    struct arena *arena = job->arena;
+    struct pass probe = job_probe(job);
+    struct blob trapped = with_traps(arena, probe.source, defines);
+    probe.source = trapped.data ? trapped : probe.source;
+    probe.overlay = (struct overlay){open_with_traps, (void *)job};
+    struct diagnostics errors = diagnostics_errors(arena, job_run(job, &probe).log);
+    FOR_EACH (error, errors) {
+        const char *name = strstr(error->message, TRAP);
+        if (!name || !error->file)
+            continue;
+        name += strlen(TRAP);
+        *found = *error;
+        found->message = arena_copy(arena, name, strcspn(name, " "));
+        return true;
+    }
+    return false;
+}
+
+static bool find_by_preprocessing(const struct job *job, struct pairs defines,
+                                  struct diagnostic *found) {
+    struct pass probe = job_probe(job);
+    probe.is_preprocessing = true;
+    return nvcc_find_definition(job->arena, job_run(job, &probe).log, defines, found);
+}
+
+/* Only the compiler knows whether a #define is in a live branch, and its warning is silent after an
+ * #undef and under -w. So a suspect takes a pass of its own. */
 const char *defines_redefined(const struct job *job) {
     struct arena *arena = job->arena;
     struct pairs defines = defines_all(arena, job->request);
@@ -68,26 +94,41 @@ const char *defines_redefined(const struct job *job) {
     bool suspect = false;
     FOR_EACH (file, files)
         suspect = suspect || (defines.count && with_traps(arena, file->content, defines).data);
-    if (!suspect)
+    struct diagnostic found;
+    if (!suspect || !(job->compiler->kind == COMPILER_NVCC ? find_by_preprocessing
+                                                           : find_by_traps)(job, defines, &found))
         return NULL;
-    struct pass probe = job_probe(job);
-    struct blob trapped = with_traps(arena, probe.source, defines);
-    probe.source = trapped.data ? trapped : probe.source;
-    probe.overlay = (struct overlay){open_with_traps, (void *)job};
-    struct diagnostics errors = diagnostics_errors(arena, job_run(job, &probe).log);
-    FOR_EACH (error, errors) {
-        const char *name = strstr(error->message, strchr(trap_text, ' '));
-        if (!name || !error->file)
+    return arena_printf(arena,
+                        "%s: the source defines %s itself, which overrides the value given for it; "
+                        "put that line between #ifndef %s and #endif",
+                        diagnostics_place(arena, job->request, found.file, found.line),
+                        found.message, found.message);
+}
+
+bool defines_postpone(struct job *job, const char *log) {
+    struct arena *arena = job->arena;
+    if (!text_equal(diagnostics_errors(arena, log).items->file, "__nv_nvrtc_builtin_header.h"))
+        return false;
+    struct text text = {.arena = arena};
+    struct strings options = {0}, postponed = {0};
+    FOR_EACH (option, job->pass.options) {
+        /* These are meant for that header. */
+        if (!text_starts(*option, "-D") || text_starts(*option, "-D_") ||
+            text_starts(*option, "-DNDEBUG")) {
+            LIST_ADD(arena, options, *option);
             continue;
-        name = strchr(name + 1, ' ') + 1;
-        name = arena_copy(arena, name, strcspn(name, " "));
-        return arena_printf(arena,
-                            "%s: the source defines %s itself, which overrides the value given "
-                            "for it; put that line between #ifndef %s and #endif",
-                            diagnostics_place(arena, job->request, error->file, error->line), name,
-                            name);
+        }
+        const char *name = *option + 2, *equals = strchrnul(name, '=');
+        text_printf(&text, "#define %.*s %s\n", (int)(equals - name), name,
+                    *equals ? equals + 1 : "1");
+        LIST_ADD(arena, postponed, *option);
     }
-    return NULL;
+    if (!postponed.count)
+        return false;
+    job->pass.options = options;
+    job->pass.late_defines = text_string(&text);
+    job->postponed = postponed;
+    return true;
 }
 
 static bool is_mentioned(const struct job *job, struct pairs defines, const char *name) {

@@ -26,8 +26,7 @@ const struct flag flag_table[] = {
     {"-w", "--disable-warnings"},
     {"-dlto", "--dlink-time-opt"},
     {"-dlto", "-lto"},
-    {"-dc", "--device-c"},
-    {"-dw", "--device-w"},
+
     {"-ewp", "--extensible-whole-program"},
     {"--gen-opt-lto", "-gen-opt-lto"},
     {"--display-error-number", "-err-no"},
@@ -115,6 +114,7 @@ const struct flag flag_table[] = {
     {"--cudadevrt", "-cudadevrt", VALUE_ONE, USE_DROPPED, linking},
     {"--shared", "-shared", VALUE_NONE, USE_DROPPED, linking},
     {"--device-link", "-dlink", VALUE_NONE, USE_DROPPED, outputs},
+    {"-dw", "--device-w", VALUE_NONE, USE_DROPPED, outputs},
     {"-c", "--compile", VALUE_NONE, USE_DROPPED, outputs},
     {"-o", "--output-file", VALUE_ONE, USE_DROPPED, outputs},
     {"--cubin", "-cubin", VALUE_NONE, USE_DROPPED, outputs},

@@ -217,6 +217,8 @@ static bool translate_one(struct translation *job, struct strings words, size_t 
     const char *word = words.items[*at];
     if (text_equal(word, "--resource-usage") || text_equal(word, "-res-usage"))
         word = "-Xptxas=-v";
+    if (text_equal(word, "--device-c") || text_equal(word, "-dc"))
+        word = "-rdc=true";
     struct given given = recognise(job->arena, word);
     const char *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
     /* Alone, these two are GCC's. */

@@ -11,11 +11,15 @@ struct headers *headers_create(struct arena *arena, const char *folder, struct s
     return headers;
 }
 
-const struct header *headers_get(struct headers *headers, const char *path) {
-    struct arena *arena = headers->arena;
+const char *headers_resolve(const struct headers *headers, const char *path) {
     while (text_starts(path, "./") && path[2] != '/')
         path += 2;
-    path = path_join(arena, headers->folder, path);
+    return path_join(headers->arena, headers->folder, path);
+}
+
+const struct header *headers_get(struct headers *headers, const char *path) {
+    struct arena *arena = headers->arena;
+    path = headers_resolve(headers, path);
     struct header *header = map_get(&headers->by_path, path);
     if (header)
         return header;

@@ -22,6 +22,8 @@ struct headers {
 };
 
 struct headers *headers_create(struct arena *arena, const char *folder, struct strings toolkit);
+/* The absolute form of a path that the compiler uses. */
+const char *headers_resolve(const struct headers *headers, const char *path);
 /* Reads the file at first sight, and records the attempt either way. */
 const struct header *headers_get(struct headers *headers, const char *path);
 /* The path from the toolkit's include folder on, or NULL for a header of the user's. */

@@ -7,10 +7,13 @@
 struct job {
     struct arena *arena;
     struct toolchain *toolchain;
+    const struct compiler *compiler;
     const struct build_request *request;
     struct blob source; /* the request's, decoded */
     struct pass pass;   /* the one that makes the build; other passes start as copies of it */
     struct build *build;
+    struct strings postponed; /* the -D options that became the pass's `late_defines` */
+    const char *advice;       /* to add to a compile error; may be NULL */
 };
 
 struct pass_result job_run(const struct job *job, const struct pass *pass);

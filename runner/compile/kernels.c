@@ -4,6 +4,7 @@
 
 #include "compile/tokens.h"
 #include "inspect/image.h"
+#include "inspect/names.h"
 
 /* The kernel that the __global__ at `global` declares: the word before its parameters. */
 static const struct token *declared_name(const struct token *global, const struct token *end) {
@@ -50,13 +51,6 @@ static struct pairs find_templates(const struct job *job) {
     return templates;
 }
 
-/* "reduce" for "ns::reduce<float, 8>". */
-static const char *bare_name(struct arena *arena, const char *name) {
-    name = arena_copy(arena, name, strcspn(name, "<"));
-    const char *colon = strrchr(name, ':');
-    return text_trim(arena, colon ? colon + 1 : name);
-}
-
 static struct strings kernel_names(struct arena *arena, const struct signature *signature) {
     struct strings names = {0};
     FOR_EACH (kernel, signature->kernels)
@@ -76,12 +70,12 @@ static const char *not_found(const struct job *job, const char *wanted, struct s
     struct arena *arena = job->arena;
     struct strings bare = {0};
     FOR_EACH (name, names)
-        LIST_ADD(arena, bare, bare_name(arena, *name));
+        LIST_ADD(arena, bare, names_plain(arena, *name));
     FOR_EACH (template, templates) {
         LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
         LIST_ADD(arena, bare, template->name);
     }
-    const char *nearest = text_nearest(bare_name(arena, wanted), bare), *suggestion = "";
+    const char *nearest = text_nearest(names_plain(arena, wanted), bare), *suggestion = "";
     for (size_t i = 0; i < bare.count; i++)
         if (bare.items[i] == nearest)
             suggestion = arena_printf(arena, "; did you mean \"%s\"?", names.items[i]);
@@ -91,13 +85,20 @@ static const char *not_found(const struct job *job, const char *wanted, struct s
                         suggestion);
 }
 
+/* NVRTC quotes the name. For nvcc the names stand one to a line, from line 2. */
+static const char *name_at_fault(const struct job *job, const struct diagnostic *error) {
+    static const char quote[] = "#pragma nv_mangled_name ";
+    struct strings kernels = job->request->kernels;
+    if (error->source_line && text_starts(error->source_line, quote))
+        return error->source_line + strlen(quote);
+    size_t index = (size_t)error->line - 2;
+    return kernels.items[index < kernels.count ? index : 0];
+}
+
 const char *kernels_explain_name(const struct job *job, const struct diagnostic *error) {
     struct arena *arena = job->arena;
-    struct strings kernels = job->request->kernels;
-    /* The names stand one to a line, from line 2. */
-    size_t index = (size_t)error->line - 2;
-    const char *wanted = kernels.items[index < kernels.count ? index : 0];
-    const char *bare = bare_name(arena, wanted);
+    const char *wanted = name_at_fault(job, error);
+    const char *bare = names_plain(arena, wanted);
 
     struct pass probe = job_probe(job);
     struct pass_result result = job_run(job, &probe);
@@ -111,7 +112,7 @@ const char *kernels_explain_name(const struct job *job, const struct diagnostic 
 
     size_t namesakes = 0;
     FOR_EACH (name, names)
-        namesakes += text_equal(bare_name(arena, *name), bare);
+        namesakes += text_equal(names_plain(arena, *name), bare);
     if (head && !strchr(wanted, '<') && !namesakes)
         return ask_for_instance(job, wanted, head);
     if (head)
@@ -127,11 +128,20 @@ const char *kernels_explain_name(const struct job *job, const struct diagnostic 
 
 const char *kernels_explain_count(const struct job *job, const struct signature *signature) {
     struct arena *arena = job->arena;
-    struct strings names = kernel_names(arena, signature);
-    if (names.count)
+    struct strings names = kernel_names(arena, signature), plain = {0};
+    /* Preparing takes away the host code that instantiates a program's templates. */
+    bool may_lack_some = !names.count || job->pass.overlay.open;
+    struct pairs templates = may_lack_some ? find_templates(job) : (struct pairs){0};
+    FOR_EACH (name, names)
+        LIST_ADD(arena, plain, names_plain(arena, *name));
+    FOR_EACH (template, templates)
+        if (!strings_contain(plain, template->name))
+            LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
+    if (names.count > 1)
         return arena_printf(arena, "%s has %zu kernels%s", job->request->name, names.count,
                             text_suggest_or_list(arena, "", names, "set `kernel` to one of"));
-    struct pairs templates = find_templates(job);
+    if (plain.count)
+        return NULL;
     if (templates.count)
         return ask_for_instance(job, templates.items->name, templates.items->value);
     return arena_printf(arena, "%s has no kernel: no __global__ function was compiled",

@@ -6,5 +6,5 @@
 
 /* The failure for a compile whose first error, `error`, lies in a kernel's name. */
 const char *kernels_explain_name(const struct job *job, const struct diagnostic *error);
-/* The failure for a build that names no kernel, and whose module has none or several. */
+/* For a build that names no kernel: a failure unless the source has exactly one; else NULL. */
 const char *kernels_explain_count(const struct job *job, const struct signature *signature);

@@ -1,9 +1,6 @@
 #include "compile/nvrtc.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -42,6 +39,8 @@ struct nvrtc {
 static const struct library_symbol required[] = {NVRTC_CALLS(SYMBOL)};
 static const struct library_symbol optional[] = {NVRTC_OPTIONAL_CALLS(SYMBOL)};
 
+#define LATE_DEFINES OVERLAY_FOLDER "/defines.h"
+
 enum { FIRST_WITH_CACHE = 12090 };
 
 struct nvrtc *nvrtc_open(struct arena *arena, const struct compiler *compiler, struct error *err) {
@@ -74,6 +73,8 @@ struct strings nvrtc_archs(struct arena *arena, const struct nvrtc *nvrtc) {
 static struct blob open_file(void *context, const char *path) {
     const struct pass *pass = context;
     struct blob content = {0};
+    if (pass->late_defines && text_equal(path, LATE_DEFINES))
+        return (struct blob){pass->late_defines, strlen(pass->late_defines)};
     if (!text_starts(path, OVERLAY_FOLDER)) {
         const struct header *header = headers_get(pass->headers, path);
         path = header->path;
@@ -96,6 +97,8 @@ static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc
                                   const struct pass *pass) {
     struct strings options = {0};
     LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, pass->arch)));
+    if (pass->late_defines)
+        LIST_ADD(arena, options, "--pre-include=" LATE_DEFINES);
     FOR_EACH (option, pass->options)
         LIST_ADD(arena, options, *option);
     FOR_EACH (folder, nvrtc->compiler->include)
@@ -106,32 +109,11 @@ static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc
     return options;
 }
 
-static struct blob fetch(struct arena *arena, void *program, int (*get_size)(void *, size_t *),
-                         int (*get)(void *, char *)) {
-    size_t size = 0;
-    if (!get_size || get_size(program, &size) != 0 || !size)
-        return (struct blob){"", 0};
-    char *data = arena_alloc(arena, size + 1, 1);
-    get(program, data);
-    return (struct blob){data, size};
-}
-
-/* NVRTC leaves a NUL between ptxas's report and its errors. */
-static const char *fetch_log(struct arena *arena, const struct nvrtc *nvrtc, void *program) {
-    struct blob log =
-        fetch(arena, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog);
-    struct text text = {.arena = arena};
-    for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1)
-        text_add(&text, log.data + at);
-    return text_string(&text);
-}
-
 static void collect(struct arena *arena, const struct nvrtc *nvrtc, void *program,
                     const struct pass *pass, struct pass_result *result) {
-    result->ptx = fetch(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX);
-    result->ptx.size = strlen(result->ptx.data);
-    result->cubin = fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
-    result->lto_ir = fetch(arena, program, nvrtc->nvrtcGetLTOIRSize, nvrtc->nvrtcGetLTOIR);
+    result->ptx = pass_fetch_text(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX);
+    result->cubin = pass_fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    result->lto_ir = pass_fetch(arena, program, nvrtc->nvrtcGetLTOIRSize, nvrtc->nvrtcGetLTOIR);
     FOR_EACH (kernel, pass->kernels) {
         const char *symbol = NULL;
         nvrtc->nvrtcGetLoweredName(program, *kernel, &symbol);
@@ -139,8 +121,8 @@ static void collect(struct arena *arena, const struct nvrtc *nvrtc, void *progra
     }
 }
 
-static struct pass_result compile_here(struct arena *arena, const struct nvrtc *nvrtc,
-                                       const struct pass *pass) {
+struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
+                             const struct pass *pass) {
     struct pass_result result = {.options = all_options(arena, nvrtc, pass), .log = ""};
     void *program = NULL;
     int status =
@@ -157,7 +139,9 @@ static struct pass_result compile_here(struct arena *arena, const struct nvrtc *
         result.ns = clock_since_ns(start_ns);
         result.cpu_ns = (double)(clock_cpu_ns() - cpu_start_ns);
         intercept_serve(NULL);
-        result.log = fetch_log(arena, nvrtc, program);
+        result.log = pass_fetch_text(arena, program, nvrtc->nvrtcGetProgramLogSize,
+                                     nvrtc->nvrtcGetProgramLog)
+                         .data;
         if (status == 0)
             collect(arena, nvrtc, program, pass, &result);
         nvrtc->nvrtcDestroyProgram(&program);
@@ -165,24 +149,6 @@ static struct pass_result compile_here(struct arena *arena, const struct nvrtc *
     result.succeeded = status == 0;
     if (!result.succeeded && !*result.log)
         result.log = nvrtc->nvrtcGetErrorString(status);
-    return result;
-}
-
-/* Compiling from the source's folder keeps that folder's name out of __FILE__, and so out of the
- * code. */
-struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
-                             const struct pass *pass) {
-    struct pass_result result = {0};
-    int before = open(".", O_PATH | O_CLOEXEC);
-    if (chdir(pass->headers->folder) == 0)
-        result = compile_here(arena, nvrtc, pass);
-    else
-        result.log = arena_printf(arena, "error: cannot enter %s: %s", pass->headers->folder,
-                                  strerror(errno));
-    if (before >= 0) {
-        result.succeeded &= fchdir(before) == 0;
-        close(before);
-    }
     return result;
 }
 

@@ -21,8 +21,10 @@ struct pass {
     struct strings kernels;
     struct strings options; /* without the architecture, and what the compiler itself needs */
     struct arch arch;
-    struct headers *headers; /* its folder is the source's */
-    struct overlay overlay;  /* optional; NVRTC only */
+    struct headers *headers;  /* its folder is the source's, and must be the current one */
+    struct overlay overlay;   /* optional; NVRTC only */
+    const char *late_defines; /* optional; NVRTC only: #defines for after its built-in header */
+    bool is_preprocessing; /* nvcc only: the log is then the preprocessed text, with its #defines */
 };
 
 struct pass_result {
@@ -36,3 +38,10 @@ struct pass_result {
 
 /* What messages call the place of an error in a kernel's name. */
 #define KERNEL_NAMES_FILE "__nv_name_map"
+
+/* An output of NVRTC or nvJitLink, through its pair of calls; empty when there is none. */
+struct blob pass_fetch(struct arena *arena, void *handle, int (*get_size)(void *, size_t *),
+                       int (*get)(void *, char *));
+/* The same without NULs: NVRTC leaves one between ptxas's report and its errors. */
+struct blob pass_fetch_text(struct arena *arena, void *handle, int (*get_size)(void *, size_t *),
+                            int (*get)(void *, char *));

@@ -133,6 +133,10 @@ bool token_is(const struct token *token, const char *text) {
     return token->size == strlen(text) && memcmp(token->start, text, token->size) == 0;
 }
 
+bool token_equal(const struct token *a, const struct token *b) {
+    return a->size == b->size && memcmp(a->start, b->start, a->size) == 0;
+}
+
 bool token_among(const struct token *token, const char *words) {
     while (*words) {
         size_t size = (size_t)(strchrnul(words, ' ') - words);

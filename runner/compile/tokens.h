@@ -26,6 +26,7 @@ struct tokens {
 struct tokens tokens_read(struct arena *arena, struct blob source);
 
 bool token_is(const struct token *token, const char *text);
+bool token_equal(const struct token *a, const struct token *b);
 /* `words` are separated by single spaces. */
 bool token_among(const struct token *token, const char *words);
 const char *token_text(struct arena *arena, const struct token *token);

@@ -1,19 +1,28 @@
 #include "compile/toolchain.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "compile/defines.h"
 #include "compile/flags.h"
 #include "compile/kernels.h"
+#include "compile/linker.h"
+#include "compile/nvcc.h"
 #include "compile/nvrtc.h"
+#include "compile/prepare.h"
 #include "compile/tokens.h"
 #include "inspect/image.h"
 
 struct toolchain {
     const struct compiler *compiler;
-    struct nvrtc *nvrtc;
+    struct arena *arena;
+    struct nvrtc *nvrtc;   /* NULL for nvcc */
+    struct linker *linker; /* opened on first need */
     struct strings archs;
     bool is_warm;
     bool sees_files; /* every file that the compiler opens goes through a pass's headers */
@@ -28,6 +37,9 @@ struct toolchain *toolchain_open(struct arena *arena, const struct compiler *com
                                  struct error *err) {
     struct toolchain *toolchain = NEW(arena, struct toolchain);
     toolchain->compiler = layout_copy(arena, &compiler_layout, compiler);
+    toolchain->arena = arena;
+    if (compiler->kind == COMPILER_NVCC)
+        return nvcc_archs(arena, compiler, &toolchain->archs, err) ? toolchain : NULL;
     toolchain->nvrtc = nvrtc_open(arena, toolchain->compiler, err);
     if (!toolchain->nvrtc)
         return NULL;
@@ -36,7 +48,7 @@ struct toolchain *toolchain_open(struct arena *arena, const struct compiler *com
 }
 
 void toolchain_warm_up(struct toolchain *toolchain) {
-    if (!toolchain->is_warm)
+    if (!toolchain->is_warm && toolchain->nvrtc)
         toolchain->sees_files = nvrtc_warm_up(toolchain->nvrtc);
     toolchain->is_warm = true;
 }
@@ -48,8 +60,23 @@ struct strings toolchain_archs(struct arena *arena, struct toolchain *toolchain)
     return archs;
 }
 
+/* Compiling from the source's folder gives relative paths their meaning, and keeps that folder's
+ * name out of __FILE__, and so out of the code. */
 struct pass_result job_run(const struct job *job, const struct pass *pass) {
-    return nvrtc_run(job->arena, job->toolchain->nvrtc, pass);
+    struct pass_result result = {0};
+    int before = open(".", O_PATH | O_CLOEXEC);
+    if (chdir(pass->headers->folder) != 0)
+        result.log =
+            arena_printf(job->arena, "cannot enter %s: %s", pass->headers->folder, strerror(errno));
+    else if (job->toolchain->nvrtc)
+        result = nvrtc_run(job->arena, job->toolchain->nvrtc, pass);
+    else
+        result = nvcc_run(job->arena, job->compiler, pass);
+    if (before >= 0) {
+        result.succeeded &= fchdir(before) == 0;
+        close(before);
+    }
+    return result;
 }
 
 struct pass job_probe(const struct job *job) {
@@ -93,10 +120,10 @@ static bool choose_arch(struct job *job) {
     if (has_it)
         return true;
     job->build->unsupported = true;
-    job->build->failure = arena_printf(
-        arena, "%s cannot build for %s, which %s; it has %s", job->toolchain->compiler->name,
-        arch_name(arena, wanted), compilers_arch_needs(arena, job->toolchain->compiler, wanted),
-        text_join(arena, archs, ", "));
+    job->build->failure =
+        arena_printf(arena, "%s cannot build for %s, which %s; it has %s", job->compiler->name,
+                     arch_name(arena, wanted), compilers_arch_needs(arena, job->compiler, wanted),
+                     text_join(arena, archs, ", "));
     return false;
 }
 
@@ -127,11 +154,12 @@ static const char *explain_failure(const struct job *job, const struct pass_resu
     if (text_equal(first.file, KERNEL_NAMES_FILE) && job->pass.kernels.count)
         return kernels_explain_name(job, &first);
     if (!first.file && strstr(first.message, "option"))
-        return arena_printf(arena, "%s rejects a flag: %s", job->toolchain->compiler->name,
-                            first.message);
+        return arena_printf(arena, "%s rejects a flag: %s", job->compiler->name, first.message);
     FOR_EACH (header, job->pass.headers->list)
         if ((*header)->refusal && strstr(first.message, path_name((*header)->path)))
             first.message = (*header)->refusal;
+    if (job->advice)
+        first.message = arena_printf(arena, "%s (%s)", first.message, job->advice);
     return diagnostics_describe(arena, job->request, &first);
 }
 
@@ -152,10 +180,13 @@ static const char *inspect(const struct job *job, const struct pass_result *resu
         if (!signature_kernel(&build->signature, build->symbols.items[i]))
             return arena_printf(arena, "%s: \"%s\" is not a kernel that this source defines",
                                 job->request->name, job->request->kernels.items[i]);
+    const char *failure = build->symbols.count || for_signature
+                              ? NULL
+                              : kernels_explain_count(job, &build->signature);
+    if (failure)
+        return failure;
     if (!build->symbols.count && build->signature.kernels.count == 1)
         LIST_ADD(arena, build->symbols, build->signature.kernels.items->symbol);
-    if (!build->symbols.count && !for_signature)
-        return kernels_explain_count(job, &build->signature);
     if (build->kind == IMAGE_PTX)
         return NULL;
     build->code = image_code(arena, build->image, build->symbols, result->log, &err);
@@ -175,11 +206,38 @@ static bool depends_on_the_clock(const struct job *job) {
     return false;
 }
 
+/* Compiles, preparing the source and linking as needed. */
+static struct pass_result make(struct job *job) {
+    struct toolchain *toolchain = job->toolchain;
+    uint64_t start_ns = clock_now_ns();
+    struct pass_result result = job_run(job, &job->pass);
+    if (!result.succeeded && toolchain->sees_files && defines_postpone(job, result.log))
+        result = job_run(job, &job->pass);
+    if (!result.succeeded && toolchain->sees_files && prepare_may_help(job->arena, result.log)) {
+        result = prepare_and_run(job);
+        job->build->figures.prepare_ns = clock_since_ns(start_ns) - result.ns;
+    }
+    if (!result.succeeded || !linker_is_needed(job->pass.options, job->pass.arch))
+        return result;
+    struct error err;
+    if (!toolchain->linker)
+        toolchain->linker = linker_open(toolchain->arena, job->compiler, &err);
+    if (toolchain->linker) {
+        job->build->figures.link_ns =
+            linker_run(job->arena, toolchain->linker, &job->pass, &result);
+    } else {
+        job->build->unsupported = true;
+        job->build->failure = arena_strdup(job->arena, err.message);
+    }
+    return result;
+}
+
 void toolchain_build(struct arena *arena, struct toolchain *toolchain,
                      const struct build_request *request, struct build *build) {
     const struct compiler *compiler = toolchain->compiler;
-    struct job job = {arena, toolchain, request, headers_decode(arena, request->source),
-                      .build = build};
+    struct job job = {
+        arena,         toolchain, compiler, request, headers_decode(arena, request->source),
+        .build = build};
     job.pass =
         (struct pass){path_name(request->name), job.source, request->kernels, request_options(&job),
                       .headers = headers_create(arena, request->folder ? request->folder : "/",
@@ -194,10 +252,13 @@ void toolchain_build(struct arena *arena, struct toolchain *toolchain,
         return;
     }
     toolchain_warm_up(toolchain);
-    struct pass_result result = job_run(&job, &job.pass);
+    struct pass_result result = make(&job);
     build->figures.options = result.options;
+    FOR_EACH (option, job.postponed)
+        LIST_ADD(arena, build->figures.options, *option);
     build->figures.log = diagnostics_log(arena, result.log, request->options);
-    build->failure = defines_redefined(&job);
+    if (!build->failure)
+        build->failure = defines_redefined(&job);
     if (!build->failure)
         build->failure = result.succeeded ? inspect(&job, &result) : explain_failure(&job, &result);
     headers_list_dependencies(job.pass.headers, build);

@@ -106,6 +106,15 @@ static void define_that_nothing_mentions_is_listed(UNUSED_STATE) {
         "IN_COMMENT USE");
 }
 
+static void define_may_have_a_name_that_nvrtc_uses(UNUSED_STATE) {
+    struct build_request request = building_request("__global__ void k(T *x) { assert(!x); }");
+    request.options = WORDS("-DT=double", "-DNDEBUG");
+    struct build build = building_succeed(request);
+    assert_string_equal(build.symbols.items[0], "_Z1kPd");
+    assert_lacks(build.ptx.data, "assert");
+    assert_true(strings_contain(build.figures.options, "-DT=double"));
+}
+
 static void log_is_capped_and_shows_ptxas_only_on_request(UNUSED_STATE) {
     struct build_request request = building_request(plain);
     request.options = WORDS("--ptxas-options=-v");
@@ -193,6 +202,7 @@ int main(void) {
         TEST(failure_names_the_users_line),
         TEST(redefined_define_fails_at_its_line),
         TEST(define_that_nothing_mentions_is_listed),
+        TEST(define_may_have_a_name_that_nvrtc_uses),
         TEST(log_is_capped_and_shows_ptxas_only_on_request),
         TEST(arch_that_the_compiler_lacks_is_unsupported),
         TEST(purposes_and_ptx_give_what_they_promise),

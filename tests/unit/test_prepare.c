@@ -1,0 +1,266 @@
+#include <math.h>
+#include <string.h>
+
+#include "building.h"
+
+static struct build prepared(const char *source) {
+    struct build_request request = building_request(source);
+    request.kernels = WORDS("k");
+    struct build build = building_succeed(request);
+    assert_true(build.figures.prepare_ns > 0);
+    return build;
+}
+
+/* `plain` is the device code of `program`, as NVRTC takes it. */
+static void assert_same_code(const char *program, const char *plain) {
+    struct build_request request = building_request(plain);
+    request.kernels = WORDS("k");
+    struct build expected = building_succeed(request);
+    assert_true(isnan(expected.figures.prepare_ns));
+    assert_string_equal(prepared(program).code->hash, expected.code->hash);
+}
+
+/* The program's kernel must come down to storing `value`. */
+static void assert_stores(const char *program, const char *type, const char *value) {
+    assert_same_code(
+        program, arena_printf(test_arena, "__global__ void k(%s *x) { *x = %s; }", type, value));
+}
+
+static const char *failure_of(const char *source) {
+    return building_run(building_request(source)).failure;
+}
+
+static void program_gives_the_code_of_its_kernel_alone(UNUSED_STATE) {
+    const char *kernel = "__constant__ float unused[8], scale;\n"
+                         "__global__ void k(int n, float *x) { x[n] *= scale + __LINE__; }\n";
+    const char *program = arena_printf(
+        test_arena,
+        "#include <stdio.h>\n#include <vector>\n#include <helper.h>\nusing namespace std;\n%s"
+        "static vector<float> x; int n = 4;\n"
+        "template <class T> T twice(T a) { return a + a; }\n"
+        "int main() try { const char *s = R\"(}\")\"; char c = '}';\n"
+        "#pragma omp parallel for\n"
+        "for (;;) k<<<1, 1'000>>>(n, x.data()); } catch (...) {}\n",
+        kernel);
+    assert_same_code(program, arena_printf(test_arena, "\n\n\n\n%s", kernel));
+    const char *notes = building_notes(prepared(program));
+    assert_contains(notes, "(main, twice, n, x");
+    assert_contains(notes, "stand-ins replaced <stdio.h>");
+    assert_contains(notes, "device code: <vector>");
+    assert_contains(notes, "not found: <helper.h>");
+}
+
+static void headers_are_prepared_and_tracked(UNUSED_STATE) {
+    const char *header = test_write("lib/math.cuh", "#pragma once\n#include <string>\n"
+                                                    "#include \"../lib/math.cuh\"\n"
+                                                    "inline std::string name() { return \"\"; }\n"
+                                                    "__device__ int seven() { return 7; }\n");
+    test_write("table.inc", "1, 2, 3");
+    const char *program = "#define HEADER \"lib/math.cuh\"\n#include HEADER\n#include \"stdio.h\"\n"
+                          "int table[] = {\n#include \"table.inc\"\n};\n"
+                          "__global__ void k(int *x) { *x = seven(); }";
+    assert_stores(program, "int", "7");
+    struct build build = prepared(program);
+    bool is_tracked = false;
+    FOR_EACH (dependency, build.dependencies)
+        is_tracked |= text_equal(dependency->path, header) && dependency->hash;
+    assert_true(is_tracked && build.cacheable);
+}
+
+static void only_live_branches_count(UNUSED_STATE) {
+    const char *program = "#include <cuda.h>\n#ifdef _WIN32\n#include <windows.h>\nint main() {\n"
+                          "#else\nint main(int, char **) {\n#endif\n}\n"
+                          "#if 0\nit's { not code\n#endif\n"
+                          "#if defined(__NVCC__) && __linux__ && CUDA_VERSION >= 11000 && "
+                          "!__has_include(<absent.h>)\n"
+                          "__global__ void k(int *x) { *x = 1; }\n#endif\n";
+    assert_stores(program, "int", "1");
+    assert_lacks(building_notes(prepared(program)), "windows.h");
+}
+
+static void macros_may_declare_anything(UNUSED_STATE) {
+    assert_stores("#define BOTH __host__ __device__\n#define JOIN_(a, b) a##b\n"
+                  "#define JOIN(a, b) JOIN_(a, b)\n#define OPEN namespace lib {\n#define CLOSE }\n"
+                  "#define CONSTANT(name, ...) const int JOIN(name, _value) = __VA_ARGS__;\n"
+                  "#define HOST(name) void name() { exit(1); }\n"
+                  "OPEN CONSTANT(five, 5) HOST(stop) BOTH int get() { return five_value; } CLOSE\n"
+                  "REGISTER_TEST(unknown)\n"
+                  "__global__ void k(int *x) { *x = lib::get(); }",
+                  "int", "5");
+}
+
+static void class_keeps_its_layout_without_its_host_functions(UNUSED_STATE) {
+    assert_stores("#include <iostream>\n"
+                  "struct __align__(8) Box { int a; Box(std::string s) : a{1}, b(2) {}\n"
+                  "  __host__ ~Box() { std::cout << a; }\n"
+                  "  virtual void show() const { std::cout << a; }\n"
+                  "  friend std::ostream &operator<<(std::ostream &o, const Box &b) { return o; }\n"
+                  "  void save(); __device__ static int size();\nprivate: int b; };\n"
+                  "void Box::save() { std::cout << b; }\n"
+                  "int Box::size() { return sizeof(Box); }\n"
+                  "__global__ void k(int *x) { *x = Box::size(); }",
+                  "int", "16");
+}
+
+static void overloads_operators_and_specialisations_stay(UNUSED_STATE) {
+    assert_stores("int main() {}\nenum Mode { slow, fast = 10 };\nstruct Pair { int a, b; };\n"
+                  "typedef int (*Step)(int);\nnamespace a { using Number = int; }\n"
+                  "using namespace a;\nusing namespace cv;\nusing std::cout;\n"
+                  "template <int N> struct Size { static const int value = 0; };\n"
+                  "template <> struct Size<2> { static const int value = 100; };\n"
+                  "constexpr int cube(int n) { return n * n * n; }\n"
+                  "__device__ Number operator+(Pair p, int c) { return p.a + p.b + c; }\n"
+                  "__global__ void k(int *x) { Step s = 0;\n"
+                  "  *x = (Pair{fast, Size<2>::value} + cube(10)) + !!s; }",
+                  "int", "1110");
+}
+
+static void host_constants_can_be_computed_from_each_other(UNUSED_STATE) {
+    assert_stores(
+        "typedef float real;\nconst real side = 1.5f;\nstatic const real area = side * side;\n"
+        "__global__ void k(float *x) { register float a = area; *x = a; }",
+        "float", "2.25f");
+}
+
+static void host_name_that_a_kernel_reuses_is_dropped(UNUSED_STATE) {
+    assert_stores("#include <string>\nconst std::string name = \"a\";\n"
+                  "struct timer { std::string label; };\n"
+                  "__global__ void k(int *x) { int name = 1, timer = 2; *x = name + timer; }",
+                  "int", "3");
+}
+
+static void stand_ins_have_the_hosts_values(UNUSED_STATE) {
+    assert_stores("#include <cfloat>\n#include <stdint.h>\n#include <cmath>\n#include <assert.h>\n"
+                  "static_assert(FLT_MAX == 0x1.fffffep127f && FLT_MIN == 0x1p-126f && "
+                  "FLT_EPSILON == 0x1p-23f && DBL_MAX == 0x1.fffffffffffffp1023 && "
+                  "DBL_MIN == 0x1p-1022 && DBL_EPSILON == 0x1p-52 && INFINITY > DBL_MAX && "
+                  "M_PI == 0x1.921fb54442d18p1 && M_SQRT2 == 0x1.6a09e667f3bcdp0 && "
+                  "INT64_MIN == -0x7fffffffffffffff - 1 && UINT32_MAX == ~0u && "
+                  "sizeof(std::uint16_t) == 2 && offsetof(dim3, z) == 8, \"\");\n"
+                  "__global__ void k(double *x) { uint two = 2; assert(two);\n"
+                  "  *x = std::sqrt(16) + fmax(1.f, 2.) + std::min(two, 3u); }",
+                  "double", "8");
+    assert_stores("__global__ void k(float *x) { *x = (uint8_t)257 + FLT_RADIX; }", "float", "3");
+}
+
+static void libcuxx_comes_in_only_where_it_is_used(UNUSED_STATE) {
+    building_compiler("nvrtc-13");
+    const char *includes = "#include <limits>\n#include <cstdint>\n#include <cfloat>\n"
+                           "#include <cooperative_groups.h>\n#include <cub/cub.cuh>\n";
+    struct build without = prepared(arena_printf(test_arena, "%s__global__ void k() {}", includes));
+    struct build with =
+        prepared(arena_printf(test_arena,
+                              "%s__global__ void k(int64_t *x) { *x = "
+                              "std::numeric_limits<int>::max() + INT_MIN + FLT_MIN; }",
+                              includes));
+    assert_true(without.dependencies.count < 30 && with.dependencies.count > 60);
+    assert_string_equal(with.figures.log, "");
+}
+
+static void toolkit_headers_are_found(UNUSED_STATE) {
+    building_compiler("nvrtc-13");
+    struct build build = prepared(
+        "#include <stdio.h>\n#include <cublas_v2.h>\n#include <cuda_bf16.h>\n#include <mma.h>\n"
+        "#include <cooperative_groups.h>\n#include <cub/cub.cuh>\n#include <thrust/sort.h>\n"
+        "namespace cg = cooperative_groups;\nusing namespace nvcuda;\n"
+        "__global__ void k(half *h, __nv_bfloat16 *b, cuComplex *c, uint64_t *x, CUtensorMap *map) "
+        "{\n"
+        "  wmma::fragment<wmma::accumulator, 16, 16, 16, float> f; wmma::fill_fragment(f, 0);\n"
+        "  __shared__ cub::BlockReduce<int, 64>::TempStorage t; cg::this_thread_block().sync();\n"
+        "  *x = cub::BlockReduce<int, 64>(t).Sum(c->x + sizeof *map) + INFINITY; }");
+    assert_contains(building_notes(build), "<cublas_v2.h>, <cub/cub.cuh>, <thrust/sort.h>");
+    assert_string_equal(build.figures.log, "");
+}
+
+static void device_runtime_is_declared(UNUSED_STATE) {
+    building_compiler("nvrtc-13");
+    assert_contains(prepared("__global__ void k(cudaGraphConditionalHandle h) {\n"
+                             "cudaGraphSetConditional(h, 1); }")
+                        .ptx.data,
+                    "cudaGraphSetConditional");
+}
+
+static void template_may_be_named_with_the_programs_types(UNUSED_STATE) {
+    struct build_request request =
+        building_request("typedef struct { char r, g; } Pixel;\n__global__ void other() {}\n"
+                         "template <class T> __global__ void k(T *x) { x[0] = x[1]; }\nint main() "
+                         "{ k<Pixel><<<1, 1>>>(0); }");
+    assert_contains(building_run(request).failure,
+                    "2 kernels; set `kernel` to one of other, k<...>");
+    request.kernels = WORDS("k<Pixel>");
+    assert_string_equal(building_succeed(request).symbols.items[0], "_Z1kI5PixelEvPT_");
+    request.purpose = BUILD_SIGNATURE;
+    struct build build = building_succeed(request);
+    assert_string_equal(
+        signature_kernel(&build.signature, build.symbols.items[0])->parameters.items[0].name, "x");
+}
+
+static void device_code_that_the_kernel_does_not_use_may_fail(UNUSED_STATE) {
+    const char *program = "#include <thrust/random.h>\n"
+                          "__device__ int roll() { return thrust::minstd_rand()(); }\n"
+                          "__global__ void other(int *x) { *x = roll(); }\n"
+                          "__global__ void k(int *x) { *x = 1; }";
+    assert_stores(program, "int", "1");
+    assert_contains(building_notes(prepared(program)), "left out, because it fails: k.cu:2:");
+    assert_contains(failure_of(program), "`compiler: nvcc`");
+}
+
+static void real_error_is_shown_at_the_users_line(UNUSED_STATE) {
+    assert_contains(failure_of("#include <stdio.h>\nint main() {\n}\n__global__ void k() { 1 +; }"),
+                    "k.cu:4: expected an expression");
+    assert_contains(failure_of("int half_of(int a) { return a / 2; }\n"
+                               "__global__ void k(int *x) { *x = half_of(2); }"),
+                    "k.cu:2: identifier \"half_of\" is undefined (half_of is for the host only");
+    assert_contains(failure_of("#include <vector>\nstruct S {\nstd::vector<int> v; };\n"
+                               "__global__ void k(S s) {}"),
+                    "k.cu:3: ");
+    assert_contains(failure_of("int main() {}\nconst int n = 3;\nstatic_assert(n == 4, \"four\");\n"
+                               "__global__ void k() {}"),
+                    "k.cu:3: static assertion failed");
+    assert_contains(failure_of("\n#include \"config.h\"\n__global__ void k() {}"),
+                    "k.cu:2: cannot open source file \"config.h\" (add its folder to `include`)");
+    assert_contains(failure_of("#include <stdio.h>\n\n#if 1 +\n#endif\n__global__ void k() {}"),
+                    "k.cu:3:");
+}
+
+static void defines_are_checked_in_a_program_too(UNUSED_STATE) {
+    struct build_request request = building_request(
+        "#include <stdio.h>\nint main() {}\n#define N 2\n__global__ void k(T *x) { *x = N; }");
+    request.options = WORDS("-DT=float", "-DN=3");
+    assert_contains(building_run(request).failure, "k.cu:3: the source defines N itself");
+}
+
+static void utf16_source_and_older_nvrtc_work(UNUSED_STATE) {
+    static const char text[] = "#include <math.h> // \xe9\r\nint main() {}\r\n"
+                               "__global__ void k(float *x) { *x = M_PI + sqrt(*x > 0 ? 1 : 4); }";
+    char wide[sizeof text * 2] = "\xff\xfe";
+    for (size_t i = 0; text[i]; i++)
+        wide[2 + i * 2] = text[i];
+    struct build_request request = building_request("");
+    request.source = (struct blob){wide, sizeof wide};
+    building_succeed(request);
+    assert_null(building_run_with("nvrtc-12.1", request).failure);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(program_gives_the_code_of_its_kernel_alone),
+        TEST(headers_are_prepared_and_tracked),
+        TEST(only_live_branches_count),
+        TEST(macros_may_declare_anything),
+        TEST(class_keeps_its_layout_without_its_host_functions),
+        TEST(overloads_operators_and_specialisations_stay),
+        TEST(host_constants_can_be_computed_from_each_other),
+        TEST(host_name_that_a_kernel_reuses_is_dropped),
+        TEST(stand_ins_have_the_hosts_values),
+        TEST(libcuxx_comes_in_only_where_it_is_used),
+        TEST(toolkit_headers_are_found),
+        TEST(device_runtime_is_declared),
+        TEST(template_may_be_named_with_the_programs_types),
+        TEST(device_code_that_the_kernel_does_not_use_may_fail),
+        TEST(real_error_is_shown_at_the_users_line),
+        TEST(defines_are_checked_in_a_program_too),
+        TEST(utf16_source_and_older_nvrtc_work),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
