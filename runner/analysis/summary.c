@@ -48,12 +48,28 @@ static const struct ranked *last_placed(const struct ranking *ranking) {
     return last;
 }
 
+/* Among trials that tie, noise picks the first, so a baseline among them is the one to name. */
+static const struct ranked *leader_of(const struct ranking *ranking) {
+    FOR_EACH (trial, ranking->trials)
+        if (trial->ties_best && trial->result->is_baseline && ranking->baseline)
+            return trial;
+    return ranking->best;
+}
+
+/* The table's own ratio where it has one, so that the two agree. */
+static double slowdown(const struct ranked *slow, const struct ranked *fast) {
+    const struct versus *versus = slow->result->versus;
+    if (versus && text_equal(versus->baseline, fast->result->variant))
+        return versus->ratio;
+    return fast->score > 0 ? slow->score / fast->score : NAN;
+}
+
 static void say_best(struct text *out, const struct ranking *ranking, enum metric metric) {
     struct arena *arena = out->arena;
-    const struct ranked *best = ranking->best, *last = last_placed(ranking);
+    const struct ranked *best = leader_of(ranking), *last = last_placed(ranking);
     const char *name = best->result->variant, *time = time_of(arena, best, metric);
     const struct versus *versus = best->result->versus;
-    if (last == best) {
+    if (last->place == 1) {
         text_printf(out, "%s %s in %s.", name, verbs[metric], time);
         return;
     }
@@ -63,18 +79,18 @@ static void say_best(struct text *out, const struct ranking *ranking, enum metri
         return;
     }
     text_printf(out, "%s %s fastest, in %s", name, verbs[metric], time);
+    FOR_EACH (trial, ranking->trials)
+        if (ranking->ties == 1 && trial->ties_best && trial != best)
+            text_printf(out, ", tied with %s", trial->result->variant);
+    if (ranking->ties > 1)
+        text_printf(out, ", tied with %zu others", ranking->ties);
     if (versus && ranking_verdict(versus) == VERDICT_FASTER)
         text_printf(out, ": %s faster than %s", units_factor(arena, 1 / versus->ratio),
                     versus->baseline);
-    else if (!last->ties_best && best->score > 0)
+    else if (!last->ties_best && slowdown(last, best) > 1)
         text_printf(out, "; %s is %s slower", last->result->variant,
-                    units_factor(arena, last->score / best->score));
+                    units_factor(arena, slowdown(last, best)));
     text_add(out, ".");
-    FOR_EACH (trial, ranking->trials)
-        if (ranking->ties == 1 && trial->ties_best && trial != best)
-            text_printf(out, " It cannot be told apart from %s.", trial->result->variant);
-    if (ranking->ties > 1)
-        text_printf(out, " It cannot be told apart from %zu others.", ranking->ties);
 }
 
 static void say_timed(struct text *out, const struct ranking *ranking, enum metric metric) {
@@ -171,6 +187,24 @@ const char *summary_of_results(struct arena *arena, const struct results *result
     return text_string(&out);
 }
 
+/* With a baseline each, the trials that changed most need not be the fastest or the slowest. */
+static void say_extreme(struct text *out, const struct ranking *ranking, enum verdict verdict) {
+    const char *name = NULL;
+    double largest = 1;
+    FOR_EACH (trial, ranking->trials) {
+        const struct versus *versus = trial->result->versus;
+        if (!versus || !ranking_is_right(trial->result) || ranking_verdict(versus) != verdict)
+            continue;
+        double factor = verdict == VERDICT_FASTER ? 1 / versus->ratio : versus->ratio;
+        name = factor > largest ? trial->result->variant : name;
+        largest = fmax(largest, factor);
+    }
+    if (name)
+        text_printf(out, " The largest %s is %s, in %s.",
+                    verdict == VERDICT_FASTER ? "gain" : "loss", units_factor(out->arena, largest),
+                    name);
+}
+
 const char *summary_of_verdicts(struct arena *arena, const struct ranking *ranking) {
     static const struct {
         enum verdict verdict;
@@ -187,7 +221,12 @@ const char *summary_of_verdicts(struct arena *arena, const struct ranking *ranki
                 arena_printf(arena, "%zu %s", ranking->verdicts[kinds[i].verdict], kinds[i].words));
     if (!counts.count)
         return NULL;
-    return arena_printf(arena, "Against %s: %s.",
-                        ranking->baseline ? ranking->baseline : "their baselines",
-                        text_join(arena, counts, ", "));
+    struct text out = {.arena = arena};
+    text_printf(&out, "Against %s: %s.", ranking->baseline ? ranking->baseline : "their baselines",
+                text_join(arena, counts, ", "));
+    if (!ranking->baseline) {
+        say_extreme(&out, ranking, VERDICT_FASTER);
+        say_extreme(&out, ranking, VERDICT_SLOWER);
+    }
+    return text_string(&out);
 }

@@ -37,6 +37,15 @@ static void a_trial_ties_unless_it_is_clearly_slower(UNUSED_STATE) {
     assert_int_equal(ranking.ties, 3);
 }
 
+static void a_baseline_that_ties_is_named_before_a_trial_that_noise_favoured(UNUSED_STATE) {
+    struct results *results = trials_new();
+    trials_add(results, "release", 100e3);
+    trials_add(results, "lucky", 99.8e3);
+    trials_add(results, "debug", 177e3);
+    assert_string_equal(summary_of_results(test_arena, results),
+                        "release runs fastest, in 100 µs, tied with lucky; debug is 1.77x slower.");
+}
+
 static void equal_trials_have_no_winner(UNUSED_STATE) {
     struct results *results = trials_new();
     trials_add(results, "a", 100e3);
@@ -67,7 +76,9 @@ static void pairwise_baselines_are_tallied(UNUSED_STATE) {
             result->versus->baseline = results->results.items[result->index % 8].variant;
     }
     const char *table = trials_table(results, (struct overview_options){0});
-    assert_contains(table, "Against their baselines: 24 faster.");
+    assert_contains(
+        table,
+        "Against their baselines: 24 faster. The largest gain is 8.00x, in WORK=8/UNROLL=1.");
     assert_contains(table, "vs its baseline");
 }
 
@@ -109,6 +120,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(wrong_and_unchecked_trials_never_win),
         TEST(a_trial_ties_unless_it_is_clearly_slower),
+        TEST(a_baseline_that_ties_is_named_before_a_trial_that_noise_favoured),
         TEST(equal_trials_have_no_winner),
         TEST(a_hole_in_a_sweep_does_not_shift_blame_to_another_axis),
         TEST(pairwise_baselines_are_tallied),
