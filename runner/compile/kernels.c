@@ -85,10 +85,45 @@ static const char *not_found(const struct job *job, const char *wanted, struct s
                         suggestion);
 }
 
+/* The module as it is when no kernel is named; empty when that fails. */
+static struct signature unnamed_kernels(const struct job *job) {
+    struct pass probe = job_probe(job);
+    struct pass_result result = job_run(job, &probe);
+    struct signature signature = {0};
+    struct error ignored;
+    if (result.succeeded)
+        image_signature(job->arena, result.ptx, &signature, &ignored);
+    return signature;
+}
+
+void kernels_retry_by_symbol(struct job *job, struct pass_result *result) {
+    struct arena *arena = job->arena;
+    if (!text_equal(diagnostics_errors(arena, result->log).items->file, KERNEL_NAMES_FILE))
+        return;
+    struct signature signature = unnamed_kernels(job);
+    struct strings symbols = {0}, rest = {0};
+    struct error ignored;
+    FOR_EACH (name, job->pass.kernels) {
+        const struct kernel *kernel = names_find_kernel(arena, &signature, *name, &ignored);
+        LIST_ADD(arena, symbols, kernel ? kernel->symbol : NULL);
+        if (!kernel)
+            LIST_ADD(arena, rest, *name);
+    }
+    if (rest.count == symbols.count)
+        return;
+    job->pass.kernels = rest;
+    *result = job_run(job, &job->pass);
+    const char **next = result->symbols.items;
+    FOR_EACH (symbol, symbols)
+        if (!*symbol && result->succeeded)
+            *symbol = *next++;
+    result->symbols = symbols;
+}
+
 /* NVRTC quotes the name. For nvcc the names stand one to a line, from line 2. */
 static const char *name_at_fault(const struct job *job, const struct diagnostic *error) {
     static const char quote[] = "#pragma nv_mangled_name ";
-    struct strings kernels = job->request->kernels;
+    struct strings kernels = job->pass.kernels;
     if (error->source_line && text_starts(error->source_line, quote))
         return error->source_line + strlen(quote);
     size_t index = (size_t)error->line - 2;
@@ -100,12 +135,7 @@ const char *kernels_explain_name(const struct job *job, const struct diagnostic 
     const char *wanted = name_at_fault(job, error);
     const char *bare = names_plain(arena, wanted);
 
-    struct pass probe = job_probe(job);
-    struct pass_result result = job_run(job, &probe);
-    struct signature signature = {0};
-    struct error ignored;
-    if (result.succeeded)
-        image_signature(arena, result.ptx, &signature, &ignored);
+    struct signature signature = unnamed_kernels(job);
     struct strings names = kernel_names(arena, &signature);
     struct pairs templates = find_templates(job);
     const char *head = pairs_get(templates, bare);

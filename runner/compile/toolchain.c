@@ -213,10 +213,14 @@ static struct pass_result make(struct job *job) {
     struct pass_result result = job_run(job, &job->pass);
     if (!result.succeeded && toolchain->sees_files && defines_postpone(job, result.log))
         result = job_run(job, &job->pass);
-    if (!result.succeeded && toolchain->sees_files && prepare_may_help(job->arena, result.log)) {
+    bool prepares =
+        !result.succeeded && toolchain->sees_files && prepare_may_help(job->arena, result.log);
+    if (prepares)
         result = prepare_and_run(job);
+    if (!result.succeeded)
+        kernels_retry_by_symbol(job, &result);
+    if (prepares)
         job->build->figures.prepare_ns = clock_since_ns(start_ns) - result.ns;
-    }
     if (!result.succeeded || !linker_is_needed(job->pass.options, job->pass.arch))
         return result;
     struct error err;

@@ -42,6 +42,15 @@ static void every_kind_of_name_is_found(UNUSED_STATE) {
                         "c _ZN1a1bEv _Z1sv _Z1tIfLi8EEvPT_ _Z1of");
 }
 
+static void name_that_is_clear_in_the_module_is_enough(UNUSED_STATE) {
+    struct build_request request = building_request(
+        "__global__ void stale(float);\n__global__ void stale(int) {}\n"
+        "namespace ns { __global__ void inner() {} }\ntemplate <int N> __global__ void t() {}");
+    request.kernels = WORDS("stale", "t<1>", "inner");
+    assert_string_equal(text_join(test_arena, building_succeed(request).symbols, " "),
+                        "_Z5stalei _Z1tILi1EEvv _ZN2ns5innerEv");
+}
+
 static void missing_kernel_lists_the_others(UNUSED_STATE) {
     const char *source = "namespace ns { __global__ void first() {} }\n"
                          "__global__ void second() {}\n"
@@ -51,7 +60,7 @@ static void missing_kernel_lists_the_others(UNUSED_STATE) {
     assert_contains(failure, "no kernel \"secnod\"");
     assert_contains(failure, "ns::first");
     assert_contains(failure, "third<...>; did you mean \"second\"?");
-    assert_contains(failure_of(source, "first"), "did you mean \"ns::first\"?");
+    assert_contains(failure_of(source, "frist"), "did you mean \"ns::first\"?");
     assert_contains(failure_of(source, "helper"), "no kernel \"helper\"");
     assert_contains(failure_of(source, "third<float>"),
                     "no instance of the kernel template <int N>");
@@ -197,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(only_kernel_needs_no_name),
         TEST(every_kind_of_name_is_found),
+        TEST(name_that_is_clear_in_the_module_is_enough),
         TEST(missing_kernel_lists_the_others),
         TEST(template_without_instance_says_so),
         TEST(failure_names_the_users_line),
