@@ -167,10 +167,11 @@ static bool spurn_failing(const struct job *job, struct preparation *preparation
     return spurned->count > before;
 }
 
-static bool misses_spurned(const struct preparation *preparation, const struct diagnostic *error) {
-    FOR_EACH (name, preparation->goal.spurned)
-        if (strstr(error->message, arena_printf(preparation->arena, "\"%s\"", *name)))
-            return true;
+static bool misses_spurned(const struct preparation *preparation, struct diagnostics errors) {
+    FOR_EACH (error, errors)
+        FOR_EACH (name, preparation->goal.spurned)
+            if (strstr(error->message, arena_printf(preparation->arena, "\"%s\"", *name)))
+                return true;
     return false;
 }
 
@@ -194,7 +195,7 @@ static struct pass_result run_attempts(struct job *job, struct preparation *prep
     struct diagnostic unused_error = {0};
     for (int attempt = 1; !result.succeeded; attempt++) {
         struct diagnostics errors = diagnostics_errors(arena, result.log);
-        if (!misses_spurned(preparation, errors.items))
+        if (!misses_spurned(preparation, errors))
             shown = result;
         if (attempt == MOST_ATTEMPTS || !may_retry(preparation, errors))
             return shown;

@@ -140,7 +140,10 @@ static struct strings request_options(const struct job *job) {
         LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
     if (for_signature)
         LIST_ADD(arena, options, "-G");
-    else if (!request->arch.is_ptx && !strings_contain(options, "--ptxas-options=-v"))
+    /* The source must see the macros of the timed build. */
+    if (for_signature && !strings_contain(request->options, "-G"))
+        LIST_ADD(arena, options, "-U__CUDACC_DEBUG__");
+    if (!for_signature && !request->arch.is_ptx && !strings_contain(options, "--ptxas-options=-v"))
         LIST_ADD(arena, options, "--ptxas-options=-v"); /* the only source of spill counts */
     if (request->purpose == BUILD_LINES && !strings_contain(options, "-G") &&
         !strings_contain(options, "-lineinfo"))
@@ -158,7 +161,7 @@ static const char *explain_failure(const struct job *job, const struct pass_resu
     FOR_EACH (header, job->pass.headers->list)
         if ((*header)->refusal && strstr(first.message, path_name((*header)->path)))
             first.message = (*header)->refusal;
-    if (job->advice)
+    if (job->advice && first.file)
         first.message = arena_printf(arena, "%s (%s)", first.message, job->advice);
     return diagnostics_describe(arena, job->request, &first);
 }

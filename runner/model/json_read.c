@@ -152,10 +152,14 @@ static bool read_struct(struct reader *reader, const struct trail *trail, json_t
         if (absent && field->required)
             return error_input(reader->err, "%s: %s is missing", reader->name,
                                trail_text(reader->arena, &here));
+        /* A member struct that is left out may still have fields that are required. */
+        if (absent && field->kind == FIELD_STRUCT &&
+            !read_struct(reader, &here, NULL, field->detail, (char *)value + field->offset))
+            return false;
         if (!absent && !read_field(reader, &here, member, field, (char *)value + field->offset))
             return false;
     }
-    return expect(reader, trail, json_is_object(json), "an object");
+    return expect(reader, trail, !json || json_is_object(json), "an object");
 }
 
 static bool check_format(const char *name, json_t *root, struct error *err) {

@@ -40,6 +40,7 @@ static void nvcc_builds_a_program_and_leaves_nothing(UNUSED_STATE) {
     building_compiler("nvcc");
     test_write("a, $b/types.h", "typedef float real;\n");
     struct build_request request = building_request(
+        "#ifdef __CUDACC_DEBUG__\n#error debug\n#endif\n"
         "#include <vector>\n#include \"types.h\"\nint main() { std::vector<int> v; }\n"
         "template <class T, int N> __global__ void k(T *values) { *values = N; }");
     request.folder = path_join(test_arena, test_folder, "a, $b");

@@ -214,6 +214,9 @@ static void real_error_is_shown_at_the_users_line(UNUSED_STATE) {
     assert_contains(failure_of("#include <vector>\nstruct S {\nstd::vector<int> v; };\n"
                                "__global__ void k(S s) {}"),
                     "k.cu:3: ");
+    assert_contains(failure_of("#include <absent.h>\nstruct Vertex {\nVector3 at; };\n__global__ "
+                               "void k(Vertex *v) {}"),
+                    "k.cu:3: identifier \"Vector3\" is undefined (not found: <absent.h>");
     assert_contains(failure_of("int main() {}\nconst int n = 3;\nstatic_assert(n == 4, \"four\");\n"
                                "__global__ void k() {}"),
                     "k.cu:3: static assertion failed");

@@ -159,7 +159,8 @@ static void purposes_and_ptx_give_what_they_promise(UNUSED_STATE) {
     request.options = WORDS("-G", "--dopt=on", "-dlto");
     build = building_succeed(request);
     assert_string_equal(build.signature.kernels.items[0].parameters.items[1].name, "x");
-    request.source = test_blob("");
+    request.options.count = 0;
+    request.source = test_blob("#ifdef __CUDACC_DEBUG__\n#error debug\n#endif");
     assert_int_equal(building_succeed(request).symbols.count, 0);
 
     request = building_request(plain);

@@ -1,0 +1,12 @@
+-O3
+-Xptxas
+-v,-O1
+-DN=4
+-I
+inc
+--use_fast_math
+-maxrregcount
+32
+-std=gnu++17
+-Wall
+-rdc=true
