@@ -173,6 +173,10 @@ const char *process_self(struct arena *arena) {
     return path_absolute(arena, "/proc/self/exe");
 }
 
+void process_set_name(const char *name) {
+    prctl(PR_SET_NAME, name);
+}
+
 static void note_interrupt(int number) {
     (void)number;
     interrupted = 1;

@@ -39,6 +39,9 @@ const char *process_find(struct arena *arena, const char *name);
 /* The path of this executable. */
 const char *process_self(struct arena *arena);
 
+/* What ps and top call this process. */
+void process_set_name(const char *name);
+
 /* From this call on, SIGINT, SIGTERM and SIGHUP only raise the flag below (and end a blocking
  * poll with EINTR), and a broken pipe or a file-size limit is a write error. */
 void process_catch_interrupts(void);

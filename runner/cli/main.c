@@ -1,6 +1,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "worker/serve.h"
 
 static const char *overview(struct arena *arena) {
     struct text help = {.arena = arena};
@@ -53,6 +54,8 @@ static enum exit_status dispatch(struct arena *arena, struct strings words) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 3 && text_equal(argv[1], WORKER_FLAG) && serve(argv[2]))
+        return EXIT_OK;
     struct arena *arena = arena_create();
     struct strings words = {(const char **)argv + 1, (size_t)argc - 1};
     process_catch_interrupts();

@@ -8,7 +8,7 @@ const struct layer *layer_from(struct arena *arena, const struct node *node,
     if (node_present(node) && node->kind != NODE_MAP)
         layer->values[shorthand] = node;
     FOR_EACH (entry, node->entries)
-        layer->values[key_named(settings, entry->key->text) - settings] = entry->value;
+        layer->values[key_named(setting_keys, entry->key->text) - setting_keys] = entry->value;
     return layer;
 }
 
@@ -26,9 +26,9 @@ const struct layer *layer_of(struct arena *arena, enum setting setting, const st
 }
 
 static bool sets_alternative(const struct layer *layer, enum setting setting) {
-    enum group group = settings[setting].group;
+    enum group group = setting_keys[setting].group;
     for (enum setting other = 0; group && other < SETTING_COUNT; other++)
-        if (other != setting && settings[other].group == group &&
+        if (other != setting && setting_keys[other].group == group &&
             node_present(layer->values[other]))
             return true;
     return false;
@@ -38,7 +38,7 @@ bool layer_hides(const struct layer *layer, enum setting setting, const char *na
     const struct node *value = layer->values[setting];
     if (!value)
         return sets_alternative(layer, setting);
-    switch (settings[setting].merge) {
+    switch (setting_keys[setting].merge) {
     case MERGE_ADD: return value->kind == NODE_NULL;
     case MERGE_ENTRIES: return value->kind != NODE_MAP || (name && node_get(value, name));
     default: return true;

@@ -4,6 +4,13 @@
 
 enum { DEFAULT_STARTUPS = 5, MOST_STARTUPS = 1000 };
 
+const struct measure measure_defaults = {.precision = 0.01,
+                                         .threshold = 0.02,
+                                         .max_time_ns = 1e9,
+                                         .timeout_ns = 10e9,
+                                         .compile_timeout_ns = 120e9,
+                                         .compile_memory_bytes = 4 * 0x1p30};
+
 struct unit {
     const char *name;
     double size;
@@ -56,13 +63,8 @@ bool measure_read(struct scope *scope, struct measure *measure) {
     const struct node *node = node_get(scope->planning->experiment->root, "measure");
     const struct node *startup = node_get(node, "startup");
     int metric = node_choice(node_get(node, "metric"), metric_names);
-    *measure = (struct measure){.precision = 0.01,
-                                .threshold = 0.02,
-                                .max_time_ns = 1e9,
-                                .timeout_ns = 10e9,
-                                .metric = metric < 0 ? METRIC_RUN : (enum metric)metric,
-                                .compile_timeout_ns = 120e9,
-                                .compile_memory_bytes = 4 * 0x1p30};
+    *measure = measure_defaults;
+    measure->metric = metric < 0 ? METRIC_RUN : (enum metric)metric;
     /* A verdict needs an interval, and an interval two samples. */
     bool judged = measure->metric != METRIC_RUN;
     measure->startup = judged ? DEFAULT_STARTUPS : 0;

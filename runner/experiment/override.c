@@ -13,7 +13,7 @@ static struct node *new_map(struct arena *arena, struct place place) {
 }
 
 static bool are_alternatives(const char *a, const char *b) {
-    const struct key *first = key_named(settings, a), *second = key_named(settings, b);
+    const struct key *first = key_named(setting_keys, a), *second = key_named(setting_keys, b);
     return first && second && first != second && first->group && first->group == second->group;
 }
 
@@ -69,7 +69,7 @@ static const char *full_key(struct arena *arena, const struct node *root, const 
                             const struct place *place, struct error *err) {
     static const char *const homes[] = {"sweep.params", "sweep.defines", "params", "defines"};
     const char *swept = arena_printf(arena, "sweep.%s", key);
-    if (strchr(key, '.') || key_named(settings, key))
+    if (strchr(key, '.') || key_named(setting_keys, key))
         return at_path(root, text_split(arena, swept, '.')) ? swept : key;
     struct strings names = {0};
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
@@ -78,7 +78,7 @@ static const char *full_key(struct arena *arena, const struct node *root, const 
             return arena_printf(arena, "%s.%s", homes[i], key);
         add_names(arena, &names, home);
     }
-    for (const struct key *setting = settings; setting->name; setting++)
+    for (const struct key *setting = setting_keys; setting->name; setting++)
         LIST_ADD(arena, names, setting->name);
     const char *hint = text_suggest(arena, key, names);
     error_at(err, place, "\"%s\" is not a setting, param or define of this experiment%s", key,

@@ -93,14 +93,15 @@ static bool check_axis(struct planning *planning, const struct plan *plan,
 static bool read_wanted(struct planning *planning, const struct plan *plan, const struct node *map,
                         struct pairs *wanted) {
     FOR_EACH (entry, map->entries) {
-        const struct key *key = key_named(settings, entry->key->text);
+        const struct key *key = key_named(setting_keys, entry->key->text);
         if (key && key_sweeps_by_name(key) && entry->value->kind == NODE_MAP) {
             if (!read_wanted(planning, plan, entry->value, wanted))
                 return false;
             continue;
         }
-        const char *value = sweep_label(
-            planning->arena, key ? (enum setting)(key - settings) : SETTING_PARAMS, entry->value);
+        const char *value =
+            sweep_label(planning->arena, key ? (enum setting)(key - setting_keys) : SETTING_PARAMS,
+                        entry->value);
         if (!check_axis(planning, plan, entry, value))
             return false;
         LIST_ADD(planning->arena, *wanted, {entry->key->text, value});

@@ -98,14 +98,14 @@ struct blob schema_markdown(struct arena *arena) {
              "[Experiments](experiments.md) explains how the keys work together. "
              "`jitscope schema --markdown`\nprints this page, and `jitscope schema` a JSON Schema "
              "for editors.\n");
-    add_table(&page, "At the top level, in a variant or in a sweep", settings, AT_SWEEP, 0);
-    add_table(&page, "At the top level or in a variant", settings, AT_VARIANT, AT_SWEEP);
-    add_table(&page, "At the top level only", settings, AT_TOP, AT_VARIANT);
+    add_table(&page, "At the top level, in a variant or in a sweep", setting_keys, AT_SWEEP, 0);
+    add_table(&page, "At the top level or in a variant", setting_keys, AT_VARIANT, AT_SWEEP);
+    add_table(&page, "At the top level only", setting_keys, AT_TOP, AT_VARIANT);
     add_table(&page, "In a buffer", buffer_form.keys, 0, 0);
     add_table(&page, "In a fill", fill_form.keys, 0, 0);
-    add_table(&page, "In a step", settings, AT_STEP, AT_TOP);
+    add_table(&page, "In a step", setting_keys, AT_STEP, AT_TOP);
     struct strings shared = {0};
-    for (const struct key *key = settings; key->name; key++)
+    for (const struct key *key = setting_keys; key->name; key++)
         if ((key->at & AT_STEP) && (key->at & AT_TOP))
             LIST_ADD(arena, shared, key->name);
     text_printf(&page, "\nA step also takes `%s`.\n", text_join(arena, shared, "`, `"));

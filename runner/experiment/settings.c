@@ -94,15 +94,15 @@ const struct form measure_form = {
         {"compile_memory", &text, "The most that one NVRTC compile may hold. Default: `4GiB`."})};
 
 static const struct form step = {"step", "a step such as {kernel: name} or {copy: a, to: b}", true,
-                                 .keys = settings, .at = AT_STEP};
+                                 .keys = setting_keys, .at = AT_STEP};
 static const struct form steps = {"steps", "a list of steps", .item = &step};
 static const struct form variant = {
-    "variant",       "flags, or a mapping of settings", true, .item = &text, .keys = settings,
+    "variant",       "flags, or a mapping of settings", true, .item = &text, .keys = setting_keys,
     .at = AT_VARIANT};
 static const struct form variants = {"variants", "a mapping from name to settings",
                                      .named = &variant, .noun = "variant"};
 static const struct form sweep = {"sweep", "a mapping from setting to a list of values",
-                                  .keys = settings, .at = AT_SWEEP};
+                                  .keys = setting_keys, .at = AT_SWEEP};
 static const struct form baseline = {"baseline",
                                      "a trial's name, or a mapping such as {BLOCK: 8}",
                                      true,
@@ -110,11 +110,11 @@ static const struct form baseline = {"baseline",
                                      .named = &baseline,
                                      .noun = "axis"};
 const struct form experiment_form = {"experiment", "a mapping of settings, such as source: k.cu",
-                                     .keys = settings, .at = AT_TOP};
+                                     .keys = setting_keys, .at = AT_TOP};
 
 #define TRIAL (AT_TOP | AT_VARIANT | AT_SWEEP)
 
-const struct key settings[SETTING_COUNT + 1] = {
+const struct key setting_keys[SETTING_COUNT + 1] = {
     [SETTING_VERSION] = {"version", &text, "The file's format: 1, which is the default.", AT_TOP},
     [SETTING_NAME] = {"name", &text, "A title. Default: the file's name.", AT_TOP},
     [SETTING_ABOUT] = {"about", &text, "Prose that reports show.", AT_TOP},

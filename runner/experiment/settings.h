@@ -78,7 +78,7 @@ struct form {
     unsigned at;                /* ...of which only those that may stand here, unless 0 */
 };
 
-extern const struct key settings[SETTING_COUNT + 1];
+extern const struct key setting_keys[SETTING_COUNT + 1];
 extern const struct form experiment_form, buffer_form, fill_form, check_form, measure_form;
 extern const char *const fill_names[], *const host_names[];
 

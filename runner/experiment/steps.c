@@ -187,8 +187,8 @@ static const struct action *find_action(struct scope *scope, const struct node *
     for (enum setting other = 0; other < SETTING_COUNT; other++)
         if (layer->values[other] && other != action->key && !(action->others >> other & 1)) {
             error_at(scope->planning->err, &layer->values[other]->place,
-                     "\"%s\" does not go with \"%s\" in one step%s", settings[other].name,
-                     settings[action->key].name,
+                     "\"%s\" does not go with \"%s\" in one step%s", setting_keys[other].name,
+                     setting_keys[action->key].name,
                      other == SETTING_KERNEL ? "; write {repeat: N, steps: [{kernel: ...}]}" : "");
             return NULL;
         }

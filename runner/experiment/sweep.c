@@ -67,8 +67,8 @@ static struct axes read_axes(struct arena *arena, const struct node *sweep) {
     struct axes axes = {0};
     if (sweep)
         FOR_EACH (entry, sweep->entries) {
-            const struct key *key = key_named(settings, entry->key->text);
-            enum setting setting = (enum setting)(key - settings);
+            const struct key *key = key_named(setting_keys, entry->key->text);
+            enum setting setting = (enum setting)(key - setting_keys);
             if (!key_sweeps_by_name(key))
                 LIST_ADD(arena, axes, make_axis(arena, setting, entry, false));
             else

@@ -191,7 +191,7 @@ static bool check_module(struct scope *scope, const struct trial *trial) {
             if (node_present(node))
                 return error_at(scope->planning->err, &node->place,
                                 "\"%s\" has no effect on \"%s\", whose module is already compiled",
-                                settings[compile_only[i]].name, trial->name);
+                                setting_keys[compile_only[i]].name, trial->name);
         }
     return true;
 }
@@ -215,7 +215,8 @@ static bool read_params(struct scope *scope, struct trial *trial) {
 
 /* The first choice is the default. */
 static unsigned choice(struct scope *scope, enum setting setting) {
-    int chosen = node_choice(layers_value(scope->layers, setting), settings[setting].form->choices);
+    int chosen =
+        node_choice(layers_value(scope->layers, setting), setting_keys[setting].form->choices);
     return chosen < 0 ? 0 : (unsigned)chosen;
 }
 

@@ -1,0 +1,20 @@
+/* Estimates with 95% intervals, for samples that have outliers, drift and a coarse step. */
+#pragma once
+
+#include "model/results.h"
+
+/* Linear between ranks; NaN for no samples. */
+double stats_quantile(struct doubles samples, double share);
+double stats_median(struct doubles samples);
+
+/* The median of samples that are in the order taken. Neighbours that resemble each other count as
+ * fewer samples, and no interval reaches less than `step` to either side. One sample has none. */
+struct estimate stats_estimate(struct doubles samples, double step);
+
+struct ratio {
+    double value, ci[2];
+    double difference_ns; /* between the two medians */
+};
+
+/* `samples[i]` and `baseline[i]` were taken in the same round; the longer list's rest is unused. */
+struct ratio stats_ratio(struct doubles samples, struct doubles baseline, double step);

@@ -1,0 +1,104 @@
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "base/watch.h"
+#include "cli/console.h"
+#include "cli/history.h"
+#include "cli/outputs.h"
+#include "cli/session.h"
+
+static const struct option run_options[] = {
+    {"only", "GLOB", "Run only the trials whose names match; their baselines come along.", true},
+    {"keep", "DIR", "Write each trial's PTX, cubin, SASS and log there."},
+    {"listings", NULL, "Put PTX and SASS in the JSON too, for a later report --html."},
+    {"watch", NULL, "Run again whenever the experiment, a source or a header is saved."},
+    {"shard", "I/N", "Run the I-th of N parts of the plan, counted from 1."},
+    {NULL},
+};
+
+static bool read_shard(const char *text, struct selection *selection, struct error *err) {
+    if (!text)
+        return true;
+    char *end;
+    selection->shard = strtoll(text, &end, 10);
+    selection->shards = *end == '/' ? strtoll(end + 1, &end, 10) : 0;
+    return (!*end && selection->shard >= 1 && selection->shard <= selection->shards &&
+            selection->shards <= 10000) ||
+           error_input(err, "--shard takes I/N with I from 1 to N, and N up to 10000, not \"%s\"",
+                       text);
+}
+
+static bool read_options(const struct arguments *arguments, struct engine_options *options,
+                         struct error *err) {
+    if (!session_options(arguments, options, err))
+        return false;
+    options->keep = option_value(arguments, "keep");
+    options->listings = option_value(arguments, "listings") || outputs_want_listings(arguments);
+    options->stay_warm = option_value(arguments, "watch");
+    options->selection.only = option_values(arguments, "only");
+    return read_shard(option_value(arguments, "shard"), &options->selection, err) &&
+           outputs_check(arguments, err);
+}
+
+static enum exit_status run_once(struct arena *arena, const struct arguments *arguments,
+                                 struct engine *engine, struct strings *inputs) {
+    struct error err, ended;
+    const struct experiment *experiment = session_experiment(arena, arguments, &ended);
+    const struct results *results =
+        experiment ? engine_run(engine, arena, experiment, inputs, &ended) : NULL;
+    if (!results || (!results->complete && !results->results.count))
+        return console_fail(&ended);
+    struct arguments own = *arguments;
+    own.arena = arena;
+    bool written = outputs_write(&own, results, history_last(arena, results), &err);
+    enum exit_status status = written ? outputs_status(results) : console_fail(&err);
+    if (!history_save(results, &err))
+        console_note("jitscope: warning: this run is not in the history: %s", err.message);
+    return results->complete ? status : console_fail(&ended);
+}
+
+/* Files stay watched once a run has read them, so that mending a broken save is noticed too. */
+static enum exit_status run_on_every_save(const struct arguments *arguments,
+                                          struct engine *engine) {
+    struct watch *watch = watch_create(arguments->arena);
+    watch_add(watch, arguments->operands.items[0]);
+    for (bool first = true; first || watch_wait(watch); first = false) {
+        struct arena *arena = arena_create();
+        struct strings inputs = {0};
+        watch_begin(watch);
+        if (!first)
+            console_finish("\n");
+        run_once(arena, arguments, engine, &inputs);
+        FOR_EACH (path, inputs)
+            watch_add(watch, *path);
+        arena_destroy(arena);
+        if (!process_interrupted())
+            console_note("jitscope: watching for changes; Ctrl-C ends it");
+    }
+    return EXIT_INTERRUPTED;
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    struct error err;
+    struct engine_options options;
+    if (!read_options(arguments, &options, &err))
+        return console_fail(&err);
+    struct engine *engine = engine_create(&options);
+    enum exit_status status = options.stay_warm
+                                  ? run_on_every_save(arguments, engine)
+                                  : run_once(arguments->arena, arguments, engine, NULL);
+    engine_destroy(engine);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Compile, load and time an experiment's trials, and compare them.",
+    .about = "Without a GPU it says so, compiles, and compares the code. Results go to standard "
+             "output, and\nprogress and notes to standard error.",
+    .options = {output_options, experiment_options, run_options, machine_options},
+    .run = run,
+};

@@ -1,0 +1,180 @@
+#include "engine/engine.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "compile/cache.h"
+#include "engine/builds.h"
+#include "engine/document.h"
+#include "engine/listings.h"
+#include "engine/measure.h"
+#include "engine/outcome.h"
+#include "engine/versus.h"
+#include "experiment/measure.h"
+
+/* A machine with no driver says so at once; with one, cuInit takes far longer than this. */
+enum { NO_DRIVER_MS = 5 };
+
+struct engine *engine_create(const struct engine_options *options) {
+    struct arena *arena = arena_create();
+    struct engine *engine = NEW(arena, struct engine);
+    *engine =
+        (struct engine){arena, *options, .pool = {arena}, .session = {.device = options->device}};
+    return engine;
+}
+
+void engine_destroy(struct engine *engine) {
+    pool_dismiss(&engine->pool);
+    session_close(&engine->session);
+    pool_stop(&engine->pool);
+    arena_destroy(engine->arena);
+}
+
+struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
+                          bool *uses_device, struct error *err) {
+    struct plan *plan = plan_expand(arena, experiment, &device_assumed, uses_device, err);
+    struct flags flags;
+    if (plan)
+        FOR_EACH (trial, plan->trials)
+            if (!builds_translate(arena, trial, device_assumed.capability, &flags, err))
+                return NULL;
+    return plan;
+}
+
+/* Compilers warm up while the driver starts. Each trial may need a build and a probe. */
+static void warm_compilers(struct run *run) {
+    struct engine *engine = run->engine;
+    struct error ignored;
+    const struct compiler *compiler =
+        compilers_choose(run->arena, engine->compilers, "nvrtc", 0, &ignored);
+    if (!compiler || !run->plan)
+        return;
+    size_t most = builds_parallelism(run->options, &run->plan->measure);
+    size_t likely = 2 * run->plan->trials.count + 1;
+    pool_warm(&engine->pool, compiler, likely < most ? likely : most);
+}
+
+static bool find_gpu(struct run *run) {
+    struct engine *engine = run->engine;
+    struct session *session = &engine->session;
+    struct gpu_reply reply;
+    if (!run->options->no_gpu && !session_open(session, OP_DESCRIBE, run->err))
+        return false;
+    engine->compilers = compilers_find(engine->arena);
+    engine->no_gpu = "--no-gpu was given";
+    if (run->options->no_gpu)
+        return true;
+    if (channel_wait(&session->worker.channel, 1, NO_DRIVER_MS) != 0)
+        warm_compilers(run);
+    if (!session_receive(engine->arena, session, &reply, run->err))
+        return false;
+    engine->no_gpu = reply.failure ? reply.failure->message : NULL;
+    if (reply.failure)
+        return !run->options->require_gpu || error_machine(run->err, "no GPU: %s", engine->no_gpu);
+    if (session->device >= (int64_t)reply.devices.count)
+        return error_machine(run->err, "there is no device %d: the driver sees %zu, counted from 0",
+                             (int)session->device, reply.devices.count);
+    engine->device = &reply.devices.items[session->device];
+    return true;
+}
+
+static void note_no_gpu(const struct run *run, bool uses_device) {
+    const struct device *device = &device_assumed;
+    if (run->options->note)
+        run->options->note(arena_printf(
+            run->arena, "no GPU (%s): compiling only, with \"native\" taken as sm_%d%s",
+            run->engine->no_gpu, (int)device->capability,
+            uses_device ? arena_printf(run->arena, ", sm_count as %d and l2_bytes as %d",
+                                       (int)device->sm_count, (int)device->l2_bytes)
+                        : ""));
+}
+
+/* Planning on the assumed device first finds most mistakes before a GPU is woken. */
+static bool make_plan(struct run *run) {
+    struct engine *engine = run->engine;
+    bool uses_device;
+    struct error assumed;
+    run->plan = engine_check(run->arena, run->experiment, &uses_device, &assumed);
+    if ((run->plan || uses_device) && !engine->looked_for_gpu) {
+        if (!find_gpu(run))
+            return false;
+        engine->looked_for_gpu = true;
+        if (!engine->device && run->plan)
+            note_no_gpu(run, uses_device);
+    }
+    *run->err = assumed;
+    run->device = engine->device ? engine->device : &device_assumed;
+    if (engine->device && uses_device)
+        run->plan = plan_expand(run->arena, run->experiment, run->device, &uses_device, run->err);
+    if (!run->plan)
+        return false;
+    engine->session.timeout_ns = run->plan->measure.timeout_ns;
+    FOR_EACH (source, run->plan->sources)
+        LIST_ADD(run->arena, run->inputs, source->name);
+    FOR_EACH (path, run->plan->data_paths)
+        LIST_ADD(run->arena, run->inputs, *path);
+    return true;
+}
+
+static bool work(struct run *run) {
+    const struct engine_options *options = run->options;
+    if (!builds_run(run))
+        return false;
+    if (!options->stay_warm && !options->listings)
+        pool_dismiss(&run->engine->pool);
+    if ((!options->code_only && !outcome_bind(run)) || !outcome_of_driver(run))
+        return false;
+    versus_compare_code(run);
+    return (options->code_only || measure_all(run)) && (!options->listings || listings_add(run)) &&
+           (!options->keep || listings_keep(run));
+}
+
+static struct run new_run(struct engine *engine, struct arena *arena, struct error *err) {
+    uint64_t now_ns = clock_now_ns();
+    return (struct run){engine,
+                        &engine->options,
+                        arena,
+                        .cache = cache_open(arena),
+                        .artifacts = {arena},
+                        .headers = {arena},
+                        .start_ns = now_ns,
+                        .random = now_ns,
+                        .err = err};
+}
+
+struct results *engine_run(struct engine *engine, struct arena *arena,
+                           const struct experiment *experiment, struct strings *inputs,
+                           struct error *err) {
+    struct run run = new_run(engine, arena, err);
+    run.experiment = experiment;
+    const char *keep = engine->options.keep;
+    bool begun = make_plan(&run) && (!keep || file_make_folder(keep, err)) && document_begin(&run);
+    bool complete = begun && work(&run);
+    if (inputs)
+        *inputs = run.inputs;
+    if (!complete)
+        session_close(&engine->session);
+    if (!begun || (!complete && err->kind == ERROR_INPUT))
+        return NULL;
+    document_end(&run, complete);
+    return run.results;
+}
+
+bool engine_signature(struct engine *engine, struct arena *arena, struct build_request request,
+                      struct signature *signature, struct error *err) {
+    struct run run = new_run(engine, arena, err);
+    struct plan limits = {.measure = measure_defaults};
+    struct jobs jobs = {0};
+    run.plan = &limits;
+    run.results = layout_new(arena, &results_layout);
+    request.purpose = BUILD_SIGNATURE;
+    request.arch = (struct arch){(int)device_assumed.capability};
+    const struct compiler *compiler =
+        compilers_choose(arena, compilers_find(arena), "nvrtc", 0, err);
+    const struct artifact *probe =
+        compiler ? builds_request(&run, compiler, &request, &jobs) : NULL;
+    if (!probe || !builds_make(&run, jobs))
+        return false;
+    *signature = probe->job.build->signature;
+    return !probe->job.build->failure || error_input(err, "%s", probe->job.build->failure);
+}

@@ -1,0 +1,162 @@
+#include "engine/outcome.h"
+
+#include <stdlib.h>
+
+#include "experiment/trial.h"
+#include "inspect/image.h"
+#include "inspect/occupancy.h"
+
+/* Inline code's lines are more useful counted in the experiment's file. */
+static const char *locate_failure(struct arena *arena, const struct trial *trial,
+                                  const char *failure) {
+    const struct place *place = &trial->input_place;
+    if (trial->settings.source || !place->line || !text_starts(failure, INLINE_CODE_NAME ":"))
+        return failure;
+    char *rest;
+    long line = strtol(failure + strlen(INLINE_CODE_NAME ":"), &rest, 10);
+    return line > 0 ? arena_printf(arena, "%s:%ld%s", place->file, place->line + line - 1, rest)
+                    : failure;
+}
+
+static void describe_program(struct arena *arena, struct artifact *artifact) {
+    const struct build *build = artifact->job.build;
+    artifact->program = (struct program){build->image, build->kind, build->symbols};
+    FOR_EACH (variable, build->signature.variables)
+        if (!variable->is_constant)
+            LIST_ADD(arena, artifact->program.variables, variable->symbol);
+    if (build->kind == IMAGE_CUBIN)
+        artifact->cubin = build->image;
+}
+
+void outcome_of_code(struct run *run, struct item *item) {
+    const struct trial_settings *settings = &item->result->settings;
+    struct code *code = layout_copy(run->arena, &code_layout, item->build->job.build->code);
+    int64_t capability = item->runnable ? run->device->capability : item->build->arch.number;
+    item->result->code = code;
+    /* A pipeline's code is that of several kernels, with several shapes. */
+    if (code && item->trial->launches && item->trial->request.kernels.count <= 1 &&
+        settings->grid[0])
+        code->occupancy = occupancy_of(run->arena, code, capability,
+                                       settings->block[0] * settings->block[1] * settings->block[2],
+                                       settings->shared);
+}
+
+static void report_compile(struct run *run, struct item *item) {
+    struct compile_figures *figures = NEW(run->arena, struct compile_figures);
+    *figures = item->build->job.build->figures;
+    figures->compiler = item->build->job.compiler->name;
+    figures->notes.capacity = 0; /* so that the build's own are copied, not added to */
+    FOR_EACH (note, item->flag_notes)
+        LIST_ADD(run->arena, figures->notes, *note);
+    item->result->compile = figures;
+}
+
+void outcome_of_build(struct run *run, struct item *item) {
+    struct artifact *artifact = item->build;
+    const struct build *build = artifact->job.build;
+    struct result *result = item->result;
+    result->settings.arch = arch_name(run->arena, artifact->arch);
+    if (artifact->job.compiler)
+        report_compile(run, item);
+    if (build->failure) {
+        item_stop(run, item, artifact->job.status,
+                  locate_failure(run->arena, item->trial, build->failure));
+        return;
+    }
+    if (!artifact->program.image.data)
+        describe_program(run->arena, artifact);
+    const struct kernel *only =
+        build->symbols.count ? signature_kernel(&build->signature, build->symbols.items[0]) : NULL;
+    if (!result->settings.kernel && only)
+        result->settings.kernel = only->name ? only->name : only->symbol;
+    item->settled = true;
+    item->runnable = run->engine->device && arch_runs_on(artifact->arch, run->device->capability);
+    if (run->engine->device && !item->runnable)
+        result->message = arena_printf(run->arena, "this GPU (sm_%d) cannot run code for %s",
+                                       (int)run->device->capability, result->settings.arch);
+    else if (!item->trial->launches)
+        result->message = "it has no \"threads\" or \"grid\", so it is not run";
+    outcome_of_code(run, item);
+}
+
+static bool same_sizes(const struct build *timed, const struct build *probe) {
+    bool same = timed->symbols.count == probe->symbols.count;
+    for (size_t i = 0; same && i < timed->symbols.count; i++) {
+        const struct kernel *a = signature_kernel(&timed->signature, timed->symbols.items[i]);
+        const struct kernel *b = signature_kernel(&probe->signature, probe->symbols.items[i]);
+        same = a && b && a->parameters.count == b->parameters.count;
+        for (size_t at = 0; same && at < a->parameters.count; at++)
+            same = a->parameters.items[at].bytes == b->parameters.items[at].bytes;
+    }
+    return same;
+}
+
+/* Kernels as the probe describes them, where it agrees with the timed build; and the timed build's
+ * variables, since a debug build keeps some that it drops. */
+static void describe_binding(struct arena *arena, struct item *item) {
+    const struct build *timed = item->build->job.build;
+    const struct build *probe = item->probe ? item->probe->job.build : NULL;
+    const struct build *typed =
+        probe && !probe->failure && same_sizes(timed, probe) ? probe : timed;
+    struct signature *signature = NEW(arena, struct signature);
+    signature->kernels = typed->signature.kernels;
+    if (item->trial->symbols.count)
+        FOR_EACH (variable, timed->signature.variables) {
+            struct variable *kept = LIST_PUSH(arena, signature->variables);
+            *kept = *variable;
+            FOR_EACH (other, typed->signature.variables)
+                kept->type = text_equal(other->name, kept->name) ? other->type : kept->type;
+        }
+    item->binding = (struct binding){item->trial, signature, typed->symbols};
+}
+
+bool outcome_bind(struct run *run) {
+    LIST(struct binding *) bindings = {0};
+    FOR_EACH (each, run->items) {
+        struct item *item = *each;
+        if (item->result->status != STATUS_COMPILED || !item->trial->launches)
+            continue;
+        describe_binding(run->arena, item);
+        LIST_ADD(run->arena, bindings, &item->binding);
+    }
+    if (!bind_trials(run->arena, bindings.items, bindings.count,
+                     bindings.count == run->plan->trials.count, run->err))
+        return false;
+    FOR_EACH (each, run->items) {
+        struct trial_settings *settings = &(*each)->result->settings;
+        settings->launch_hash = launch_hash(run->arena, &(*each)->binding.launch);
+    }
+    return true;
+}
+
+static bool fetch_machine_code(struct run *run, struct artifact *artifact) {
+    struct session *session = &run->engine->session;
+    struct build *build = artifact->job.build;
+    struct gpu_reply reply;
+    struct error ignored;
+    run_progress(run, "fetching the driver's machine code");
+    if (!session_ensure(session, NULL, run->err) ||
+        !session_call(run->arena, session,
+                      (struct gpu_request){OP_MACHINE_CODE, .program = &artifact->program}, &reply,
+                      run->err))
+        return false;
+    artifact->cubin = reply.failure ? (struct blob){""} : reply.cubin;
+    artifact->refusal = reply.failure ? reply.failure->message : NULL;
+    if (!reply.failure)
+        build->code = image_code(run->arena, reply.cubin, build->symbols, reply.log, &ignored);
+    if (build->code)
+        build->code->from_driver = true;
+    return true;
+}
+
+bool outcome_of_driver(struct run *run) {
+    FOR_EACH (each, run->items) {
+        struct item *item = *each;
+        if (!item->runnable || !item->build->jit)
+            continue;
+        if (!item->build->cubin.data && !fetch_machine_code(run, item->build))
+            return false;
+        outcome_of_code(run, item);
+    }
+    return true;
+}

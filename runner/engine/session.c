@@ -1,0 +1,140 @@
+#include "engine/session.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/units.h"
+
+enum { TICK_MS = 20 };
+/* For the driver's own work between two launches: starting, compiling PTX, filling buffers. */
+#define PATIENCE_NS 600e9
+
+struct strings driver_mode_environment(struct arena *arena, struct driver_mode mode) {
+    const char *changes[] = {
+        mode.loading == LOADING_EAGER ? "CUDA_MODULE_LOADING=EAGER" : "CUDA_MODULE_LOADING=LAZY",
+        mode.jit_cache ? "CUDA_CACHE_DISABLE=0" : "CUDA_CACHE_DISABLE=1",
+        arena_printf(arena, "CUDA_CACHE_PATH=%s", mode.jit_cache ? mode.jit_cache : "/dev/null"),
+        "CUDA_CACHE_MAXSIZE",
+        "CUDA_MODULE_DATA_LOADING",
+        "CUDA_FORCE_PTX_JIT",
+        "CUDA_FORCE_JIT",
+        "CUDA_DISABLE_PTX_JIT",
+        "CUDA_DISABLE_JIT"};
+    return (struct strings){(const char **)arena_copy(arena, changes, sizeof changes),
+                            COUNT_OF(changes)};
+}
+
+static struct failure *lose(struct arena *arena, const struct worker *worker, enum status status) {
+    struct failure *failure = NEW(arena, struct failure);
+    *failure = (struct failure){status, .slot = worker->beacon->slot, .lost = true};
+    return failure;
+}
+
+bool session_await(struct arena *arena, struct worker *worker, double timeout_ns,
+                   const struct layout *layout, void *reply, struct failure **failure,
+                   struct error *err) {
+    uint64_t active_ns = clock_now_ns();
+    while (process_interrupted() || channel_wait(&worker->channel, 1, TICK_MS) != 0) {
+        if (process_interrupted()) {
+            worker_stop(worker);
+            return error_interrupted(err);
+        }
+        uint64_t running_ns = worker->beacon->running_since_ns;
+        active_ns = running_ns ? running_ns : active_ns;
+        if (clock_since_ns(active_ns) <= (running_ns ? timeout_ns : PATIENCE_NS))
+            continue;
+        *failure = lose(arena, worker, STATUS_TIMED_OUT);
+        (*failure)->message =
+            running_ns
+                ? arena_printf(
+                      arena,
+                      "it was still running after %s; if it has not hung, raise measure.timeout",
+                      units_duration(arena, timeout_ns))
+                : "the driver gave no answer for ten minutes";
+        worker_stop(worker);
+        return true;
+    }
+    if (!channel_receive(arena, worker->channel, layout, reply)) {
+        layout_clear(layout, reply);
+        *failure = lose(arena, worker, STATUS_CRASHED);
+        (*failure)->message =
+            arena_printf(arena, "the GPU worker ended with %s", worker_autopsy(arena, worker));
+    }
+    return true;
+}
+
+static void forget_slots(struct session *session) {
+    session->epoch++;
+    session->held = -1;
+}
+
+void session_close(struct session *session) {
+    worker_stop(&session->worker);
+    session->started = false;
+    forget_slots(session);
+}
+
+bool session_open(struct session *session, enum gpu_op op, struct error *err) {
+    struct arena *arena = arena_create();
+    session_close(session);
+    bool ok = worker_start(&session->worker, WORKER_GPU,
+                           driver_mode_environment(arena, session->mode), err);
+    if (ok)
+        channel_send(session->worker.channel, &gpu_request_layout,
+                     &(struct gpu_request){op, session->device});
+    arena_destroy(arena);
+    return ok;
+}
+
+bool session_receive(struct arena *arena, struct session *session, struct gpu_reply *reply,
+                     struct error *err) {
+    layout_clear(&gpu_reply_layout, reply);
+    bool ok = session_await(arena, &session->worker, session->timeout_ns, &gpu_reply_layout, reply,
+                            &reply->failure, err);
+    struct failure *failure = reply->failure;
+    if (failure && failure->status == STATUS_CRASHED && session->worker.pid) {
+        const char *words = worker_last_words(arena, &session->worker);
+        if (*words)
+            failure->message = arena_printf(arena, "%s\n%s", failure->message, words);
+    }
+    if (!ok || (failure && failure->lost))
+        session_close(session);
+    return ok;
+}
+
+bool session_call(struct arena *arena, struct session *session, struct gpu_request request,
+                  struct gpu_reply *reply, struct error *err) {
+    session->worker.beacon->slot = request.slot;
+    channel_send(session->worker.channel, &gpu_request_layout, &request);
+    return session_receive(arena, session, reply, err);
+}
+
+bool session_ensure(struct session *session, const struct program *kit, struct error *err) {
+    struct arena *arena = arena_create();
+    struct gpu_reply reply = {0};
+    /* Between calls a worker has nothing to say, so one that can be read has died. */
+    bool alive = session->worker.pid && channel_wait(&session->worker.channel, 1, 0) != 0;
+    bool ok = alive || (session_open(session, OP_DESCRIBE, err) &&
+                        session_receive(arena, session, &reply, err));
+    if (ok && !reply.failure && kit && !session->started) {
+        ok = session_call(arena, session, (struct gpu_request){OP_START, .program = kit}, &reply,
+                          err);
+        session->started = ok && !reply.failure;
+    }
+    if (ok && reply.failure) {
+        session_close(session);
+        ok = error_machine(err, "the GPU cannot be used: %s", reply.failure->message);
+    }
+    arena_destroy(arena);
+    return ok;
+}
+
+bool session_release(struct session *session, bool buffers_too, struct error *err) {
+    struct arena *arena = arena_create();
+    struct gpu_reply reply;
+    bool ok = !session->started ||
+              session_call(arena, session, (struct gpu_request){OP_RELEASE, .flag = buffers_too},
+                           &reply, err);
+    forget_slots(session);
+    arena_destroy(arena);
+    return ok;
+}

@@ -1,0 +1,42 @@
+/* A GPU worker, watched for hangs and replaced when it is lost. */
+#pragma once
+
+#include "worker/worker.h"
+
+/* What the driver reads once, when a process starts. */
+struct driver_mode {
+    enum loading loading;
+    const char *jit_cache; /* a private folder; NULL to have no cache */
+};
+
+struct session {
+    struct worker worker;
+    int64_t device;
+    struct driver_mode mode;
+    double timeout_ns;
+    bool started;   /* the kit is loaded */
+    uint64_t epoch; /* changes whenever the worker's slots are emptied; never 0 once opened */
+    int64_t held;   /* the slot whose outputs it holds, or -1 */
+};
+
+/* Changes to the environment that give a worker this mode, and keep it from the user's cache. */
+struct strings driver_mode_environment(struct arena *arena, struct driver_mode mode);
+
+/* Starts the worker, and asks for OP_DESCRIBE or OP_SURVEY without waiting. */
+bool session_open(struct session *session, enum gpu_op op, struct error *err);
+/* These fail only when interrupted. A worker that hangs, dies or loses its context is stopped, and
+ * the reply is a failure. */
+bool session_receive(struct arena *arena, struct session *session, struct gpu_reply *reply,
+                     struct error *err);
+bool session_call(struct arena *arena, struct session *session, struct gpu_request request,
+                  struct gpu_reply *reply, struct error *err);
+/* Makes sure of a worker with a context, and with the kit unless that is NULL. */
+bool session_ensure(struct session *session, const struct program *kit, struct error *err);
+bool session_release(struct session *session, bool buffers_too, struct error *err);
+void session_close(struct session *session);
+
+/* Waits for the reply of any worker that runs kernels. Without one, it stops the worker and sets
+ * `*failure`. Fails only when interrupted. */
+bool session_await(struct arena *arena, struct worker *worker, double timeout_ns,
+                   const struct layout *layout, void *reply, struct failure **failure,
+                   struct error *err);

@@ -1,0 +1,121 @@
+/* The part of the CUDA driver API that jitscope uses, declared here so that building needs no
+ * toolkit. */
+#pragma once
+
+#include "base/library.h"
+
+typedef int CUresult;
+typedef int CUdevice;
+typedef uint64_t CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct CUlinkState_st *CUlinkState;
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_NO_DEVICE = 100,
+    CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE = 36,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH = 37,
+    CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR = 81,
+    CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR = 82,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR = 106,
+
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+
+    CU_JIT_INFO_LOG_BUFFER = 3,
+    CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES = 4,
+    CU_JIT_ERROR_LOG_BUFFER = 5,
+    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    CU_JIT_LOG_VERBOSE = 12,
+    CU_JIT_GENERATE_LINE_INFO = 13,
+    CU_JIT_INPUT_PTX = 1,
+    CU_JIT_INPUT_FATBINARY = 2,
+
+    CU_LIMIT_STACK_SIZE = 0,
+    CU_MEMHOSTALLOC_DEVICEMAP = 2,
+    CU_MODULE_EAGER_LOADING = 1,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+    CU_STREAM_NON_BLOCKING = 1,
+};
+
+#define DRIVER_CALLS(X)                                                                            \
+    X(CUresult, cuInit, (unsigned))                                                                \
+    X(CUresult, cuDriverGetVersion, (int *))                                                       \
+    X(CUresult, cuGetErrorName, (CUresult, const char **))                                         \
+    X(CUresult, cuGetErrorString, (CUresult, const char **))                                       \
+    X(CUresult, cuDeviceGetCount, (int *))                                                         \
+    X(CUresult, cuDeviceGet, (CUdevice *, int))                                                    \
+    X(CUresult, cuDeviceGetName, (char *, int, CUdevice))                                          \
+    X(CUresult, cuDeviceGetUuid, (unsigned char *, CUdevice))                                      \
+    X(CUresult, cuDeviceGetAttribute, (int *, int, CUdevice))                                      \
+    X(CUresult, cuDeviceTotalMem_v2, (size_t *, CUdevice))                                         \
+    X(CUresult, cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice))                                 \
+    X(CUresult, cuCtxSetCurrent, (CUcontext))                                                      \
+    X(CUresult, cuCtxGetLimit, (size_t *, int))                                                    \
+    X(CUresult, cuCtxSetLimit, (int, size_t))                                                      \
+    X(CUresult, cuModuleLoadData, (CUmodule *, const void *))                                      \
+    X(CUresult, cuModuleUnload, (CUmodule))                                                        \
+    X(CUresult, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                       \
+    X(CUresult, cuModuleGetGlobal_v2, (CUdeviceptr *, size_t *, CUmodule, const char *))           \
+    X(CUresult, cuLinkCreate_v2, (unsigned, int *, void **, CUlinkState *))                        \
+    X(CUresult, cuLinkAddData_v2,                                                                  \
+      (CUlinkState, int, const void *, size_t, const char *, unsigned, int *, void **))            \
+    X(CUresult, cuLinkComplete, (CUlinkState, void **, size_t *))                                  \
+    X(CUresult, cuLinkDestroy, (CUlinkState))                                                      \
+    X(CUresult, cuFuncGetAttribute, (int *, int, CUfunction))                                      \
+    X(CUresult, cuFuncSetAttribute, (CUfunction, int, int))                                        \
+    X(CUresult, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t))     \
+    X(CUresult, cuMemGetInfo_v2, (size_t *, size_t *))                                             \
+    X(CUresult, cuMemAlloc_v2, (CUdeviceptr *, size_t))                                            \
+    X(CUresult, cuMemFree_v2, (CUdeviceptr))                                                       \
+    X(CUresult, cuMemHostAlloc, (void **, size_t, unsigned))                                       \
+    X(CUresult, cuMemFreeHost, (void *))                                                           \
+    X(CUresult, cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream))               \
+    X(CUresult, cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream))                     \
+    X(CUresult, cuMemcpyDtoDAsync_v2, (CUdeviceptr, CUdeviceptr, size_t, CUstream))                \
+    X(CUresult, cuStreamCreate, (CUstream *, unsigned))                                            \
+    X(CUresult, cuStreamSynchronize, (CUstream))                                                   \
+    X(CUresult, cuStreamBeginCapture_v2, (CUstream, int))                                          \
+    X(CUresult, cuStreamEndCapture, (CUstream, CUgraph *))                                         \
+    X(CUresult, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long))         \
+    X(CUresult, cuGraphLaunch, (CUgraphExec, CUstream))                                            \
+    X(CUresult, cuGraphExecDestroy, (CUgraphExec))                                                 \
+    X(CUresult, cuGraphDestroy, (CUgraph))                                                         \
+    X(CUresult, cuEventCreate, (CUevent *, unsigned))                                              \
+    X(CUresult, cuEventRecord, (CUevent, CUstream))                                                \
+    X(CUresult, cuEventElapsedTime, (float *, CUevent, CUevent))                                   \
+    X(CUresult, cuLaunchKernel,                                                                    \
+      (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+       void **, void **))                                                                          \
+    X(CUresult, cuLaunchCooperativeKernel,                                                         \
+      (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+       void **))
+
+#define DRIVER_OPTIONAL_CALLS(X) X(CUresult, cuModuleGetLoadingMode, (int *))
+
+struct driver {
+    DRIVER_CALLS(LIBRARY_POINTER)
+    DRIVER_OPTIONAL_CALLS(LIBRARY_POINTER)
+};
+
+/* Opens libcuda; calls nothing. */
+bool driver_open(struct driver *driver, struct error *err);

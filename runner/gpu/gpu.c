@@ -1,0 +1,125 @@
+#include "gpu/gpu.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* Errors that a kernel raises while it runs. */
+static const struct {
+    CUresult result;
+    const char *cause;
+} crashes[] = {
+    {700, "the kernel used an illegal address; check its bounds against the buffers' counts"},
+    {702, "the display's watchdog stopped the kernel"},
+    {710, "an assert in the kernel failed"},
+    {714, "the kernel overran its stack"},
+    {715, "the kernel ran an illegal instruction"},
+    {716, "the kernel used a misaligned address"},
+    {717, "the kernel used an address in the wrong address space"},
+    {718, "the kernel jumped to an invalid address"},
+    {719, "the kernel trapped, or went out of bounds in shared memory"},
+};
+
+bool gpu_check(struct gpu *gpu, CUresult result, const char *call) {
+    if (result == CUDA_SUCCESS)
+        return true;
+    const char *name = NULL, *meaning = NULL;
+    gpu->cu.cuGetErrorName(result, &name);
+    gpu->cu.cuGetErrorString(result, &meaning);
+    name = name ? name : "unknown error";
+    gpu->fault.result = result;
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        if (crashes[i].result == result)
+            return gpu_fail(gpu, STATUS_CRASHED, "%s (%s)", crashes[i].cause, name);
+    return gpu_fail(gpu, STATUS_LAUNCH_FAILED, "%s failed: %s (%s, %d)", call,
+                    meaning ? meaning : "no description", name, result);
+}
+
+bool gpu_init(struct gpu *gpu, int *device_count) {
+    if (!driver_open(&gpu->cu, &gpu->fault.error))
+        return false;
+    if (CU(gpu, cuInit, 0) && CU(gpu, cuDeviceGetCount, device_count) && *device_count)
+        return true;
+    if (gpu->fault.result == CUDA_SUCCESS || gpu->fault.result == CUDA_ERROR_NO_DEVICE)
+        return gpu_fail(gpu, STATUS_SKIPPED, "the NVIDIA driver sees no GPU");
+    return false;
+}
+
+/* 0 for one that this driver does not know. */
+static int64_t attribute(const struct gpu *gpu, int which) {
+    int value = 0;
+    return gpu->cu.cuDeviceGetAttribute(&value, which, gpu->handle) == CUDA_SUCCESS ? value : 0;
+}
+
+static const char *uuid_text(struct arena *arena, const unsigned char bytes[16]) {
+    struct text text = {.arena = arena};
+    text_add(&text, "GPU");
+    for (int i = 0; i < 16; i++)
+        text_printf(&text, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                    bytes[i]);
+    return text_string(&text);
+}
+
+bool gpu_describe(struct arena *arena, struct gpu *gpu, int index) {
+    char name[256] = "";
+    unsigned char uuid[16];
+    size_t memory_bytes;
+    int version;
+    if (!CU(gpu, cuDeviceGet, &gpu->handle, index) || !CU(gpu, cuDriverGetVersion, &version) ||
+        !CU(gpu, cuDeviceGetName, name, sizeof name - 1, gpu->handle) ||
+        !CU(gpu, cuDeviceGetUuid, uuid, gpu->handle) ||
+        !CU(gpu, cuDeviceTotalMem_v2, &memory_bytes, gpu->handle))
+        return false;
+    /* Memory moves data on both edges of its clock. */
+    double peak = 2e3 * (double)attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                  (double)attribute(gpu, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+    gpu->device = (struct device){
+        .name = arena_strdup(arena, name),
+        .uuid = uuid_text(arena, uuid),
+        .index = index,
+        .capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                      attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        .driver_version = version,
+        .sm_count = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .l2_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        .memory_bytes = (int64_t)memory_bytes,
+        .max_threads_per_sm = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+        .max_blocks_per_sm = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+        .registers_per_sm = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        .shared_bytes_per_sm =
+            attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        .max_shared_bytes_per_block =
+            attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        .rated_sm_mhz = (double)attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3,
+        .peak_bytes_per_s = peak > 0 ? peak : NAN,
+    };
+    return true;
+}
+
+bool gpu_make_context(struct gpu *gpu) {
+    CUcontext context;
+    return CU(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) &&
+           CU(gpu, cuCtxSetCurrent, context) &&
+           CU(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+}
+
+bool gpu_wait(struct gpu *gpu) {
+    return CU(gpu, cuStreamSynchronize, gpu->stream);
+}
+
+bool gpu_is_lost(struct gpu *gpu) {
+    return !gpu->stream || gpu->fault.status == STATUS_CRASHED ||
+           gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
+}
+
+void gpu_begin_run(struct gpu *gpu) {
+    *gpu->running_since_ns = clock_now_ns();
+}
+
+bool gpu_end_run(struct gpu *gpu, bool submitted) {
+    /* After a failure, earlier steps may still be running, and may hang. */
+    if (!submitted || !gpu_wait(gpu))
+        return false;
+    *gpu->running_since_ns = 0;
+    return true;
+}

@@ -1,0 +1,47 @@
+/* One GPU, as one worker process holds it. Functions in this folder that fail return false or NULL,
+ * and leave the reason in `gpu->fault`. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "gpu/driver.h"
+#include "model/results.h"
+
+struct fault {
+    enum status status; /* what a trial that met it gets */
+    CUresult result;    /* 0 when no driver call failed */
+    bool bad_input;     /* the experiment is at fault, not the trial */
+    struct error error;
+};
+
+struct gpu {
+    struct driver cu;
+    CUdevice handle;
+    struct device device;
+    CUstream stream;
+    struct fault fault;
+    /* The clock when the user's kernels were last started, or 0 while none runs: the main process
+     * watches it for hangs. */
+    _Atomic uint64_t *running_since_ns;
+};
+
+/* Calls the driver; false when that fails. */
+#define CU(gpu, call, ...) gpu_check(gpu, (gpu)->cu.call(__VA_ARGS__), #call)
+bool gpu_check(struct gpu *gpu, CUresult result, const char *call);
+/* An expression with the value false. */
+#define gpu_fail(gpu, trial_status, ...)                                                           \
+    ((gpu)->fault.status = (trial_status), error_machine(&(gpu)->fault.error, __VA_ARGS__))
+
+/* Opens the driver and calls cuInit. */
+bool gpu_init(struct gpu *gpu, int *device_count);
+/* Fills `handle` and `device`. */
+bool gpu_describe(struct arena *arena, struct gpu *gpu, int index);
+/* Makes the primary context current, and `stream`. */
+bool gpu_make_context(struct gpu *gpu);
+bool gpu_wait(struct gpu *gpu);
+/* After a failure: whether the context is beyond use, which only a new process mends. */
+bool gpu_is_lost(struct gpu *gpu);
+
+/* Brackets the user's kernels. gpu_end_run waits for them, unless `submitted` is false. */
+void gpu_begin_run(struct gpu *gpu);
+bool gpu_end_run(struct gpu *gpu, bool submitted);

@@ -1,0 +1,42 @@
+/* Buffers on the device. Trials that describe a buffer alike share it. */
+#pragma once
+
+#include "gpu/kit.h"
+#include "model/launch.h"
+
+/* Bytes on each side of a buffer, in which a stray write shows. */
+enum { GUARD_BYTES = 4096 };
+
+/* A buffer between its guards, and a second copy of all three from which it is restored. */
+struct region {
+    struct region *next;
+    char key[33];
+    CUdeviceptr live, initial; /* where each one's front guard starts */
+    size_t extent;
+    bool dirty;
+    int users;
+};
+
+struct memory {
+    struct kit *kit;
+    struct region *regions;
+};
+
+/* What an execution did to a region. */
+struct change {
+    bool changed;
+    int64_t before, after; /* the furthest element written outside it, from 1; or 0 */
+};
+
+/* Finds or makes the buffer's region, which stays until it is released and then swept. */
+struct region *memory_acquire(struct memory *memory, const struct buffer *buffer);
+void memory_release(struct region *region);
+void memory_sweep(struct memory *memory);
+/* cuMemAlloc, after a sweep if there is no room. */
+bool memory_allocate(struct memory *memory, size_t bytes, CUdeviceptr *address);
+/* What a buffer's region takes of the device's memory. */
+size_t memory_needed(const struct buffer *buffer);
+
+bool memory_restore(struct memory *memory, struct region *region);
+bool memory_inspect(struct memory *memory, const struct region *region, const struct buffer *buffer,
+                    struct change *change);

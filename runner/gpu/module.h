@@ -1,0 +1,33 @@
+/* Loading images, and what the driver makes of PTX. */
+#pragma once
+
+#include "gpu/gpu.h"
+
+/* An image, and the kernels that are wanted of it. */
+struct program {
+    struct blob image; /* with a NUL after it */
+    enum image_kind kind;
+    struct strings symbols;
+    struct strings variables; /* its __device__ variables */
+};
+
+extern const struct layout program_layout;
+
+struct module {
+    CUmodule handle;
+    CUfunction *functions; /* for each symbol */
+    double load_ns, lookup_ns;
+};
+
+/* `functions` lives in `arena`. */
+bool module_open(struct arena *arena, struct gpu *gpu, const struct program *program,
+                 struct module *module);
+void module_close(struct gpu *gpu, struct module *module);
+/* The loading mode that is in force. */
+enum loading module_loading(const struct gpu *gpu);
+
+/* Has the driver compile something, so that no timed load pays for starting its compiler. */
+bool module_warm_compiler(struct gpu *gpu);
+/* The driver's own machine code for PTX, or for a fat binary's PTX, and what its ptxas said. */
+bool module_compile(struct arena *arena, struct gpu *gpu, const struct program *program,
+                    bool line_info, struct blob *cubin, const char **log);

@@ -1,0 +1,38 @@
+/* A trial's steps with real addresses in them, ready to submit. One kernel is a pipeline of one. */
+#pragma once
+
+#include "gpu/module.h"
+#include "model/launch.h"
+
+struct ready_step {
+    const struct step *step;
+    CUfunction function;
+    void **arguments;
+    CUdeviceptr from, to;
+    void *host;
+    size_t bytes;
+};
+
+struct pipeline {
+    struct gpu *gpu;
+    enum launch_mode mode;
+    LIST(struct ready_step) steps;
+    struct indexes order;
+    CUgraphExec graph;
+    double graph_build_ns;
+};
+
+/* `addresses` has one for each of the launch's buffers. Explains a shape that a kernel cannot take.
+ * The caller closes the pipeline, even when this fails. */
+bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
+                   const struct module *module, const CUdeviceptr *addresses,
+                   struct pipeline *pipeline);
+/* Captures and instantiates the graph, if its mode has one. */
+bool pipeline_build_graph(struct pipeline *pipeline);
+void pipeline_close(struct pipeline *pipeline);
+
+/* Submits every step in its mode, without waiting for the last. */
+bool pipeline_submit(const struct pipeline *pipeline);
+bool pipeline_submit_step(const struct pipeline *pipeline, size_t step);
+/* Host time from the first submission to completion, and to the last submission. */
+bool pipeline_time(const struct pipeline *pipeline, double *ns, double *submit_ns);

@@ -1,0 +1,146 @@
+#include "gpu/timer.h"
+
+#include "base/clock.h"
+
+enum {
+    GATE_LIMIT_NS = 20 * 1000 * 1000,
+    GATE_TRIES = 4,
+    GRAPH_KERNELS = 200,
+    SPIN_NS = 300 * 1000,
+    WARM_UP_LIMIT_NS = 200 * 1000 * 1000,
+};
+
+/* What is timed: a pipeline, one step of it, or else one of the kit's kernels. */
+struct work {
+    const struct pipeline *pipeline;
+    const size_t *step;
+    enum kit_kernel kernel;
+    void **arguments;
+};
+
+static bool submit(struct gpu_timer *timer, const struct work *work) {
+    if (!work->pipeline)
+        return kit_launch_alone(timer->kit, work->kernel, work->arguments);
+    return work->step ? pipeline_submit_step(work->pipeline, *work->step)
+                      : pipeline_submit(work->pipeline);
+}
+
+/* Sets `*ns` to NaN when the gate gave up before it was opened. */
+static bool time_events(struct gpu_timer *timer, const struct work *work, bool gated, double *ns) {
+    struct gpu *gpu = timer->kit->gpu;
+    volatile struct gate *gate = timer->kit->gate;
+    unsigned ticket = ++timer->ticket;
+    uint64_t limit_ns = GATE_LIMIT_NS;
+    if (work->pipeline)
+        gpu_begin_run(gpu);
+    bool submitted =
+        (!gated || kit_launch_alone(timer->kit, KIT_GATE, (void *[]){&gate, &ticket, &limit_ns})) &&
+        CU(gpu, cuEventRecord, timer->start, gpu->stream) && submit(timer, work) &&
+        CU(gpu, cuEventRecord, timer->stop, gpu->stream);
+    gate->opened = ticket;
+    float ms;
+    if (!gpu_end_run(gpu, submitted) ||
+        !CU(gpu, cuEventElapsedTime, &ms, timer->start, timer->stop))
+        return false;
+    *ns = gate->timed_out == ticket ? NAN : round((double)ms * 1e6);
+    return true;
+}
+
+/* One gate may time out because the host was descheduled; several mean that launches block. */
+static bool time_work(struct gpu_timer *timer, const struct work *work, struct resident *prepared,
+                      double *ns) {
+    for (int tries = 1;; tries++) {
+        if ((prepared && !resident_prepare(prepared)) ||
+            !time_events(timer, work, timer->kind == TIMER_GATED_EVENTS, ns))
+            return false;
+        if (!isnan(*ns))
+            return true;
+        if (tries == GATE_TRIES)
+            timer->kind = TIMER_EVENTS;
+    }
+}
+
+static bool measure_step(struct gpu_timer *timer) {
+    static const double steps_ns[] = {2048, 1024, 1000, 512, 500, 256, 128, 64, 32, 1};
+    size_t coarsest = 0;
+    for (uint64_t i = 0; i < 12; i++) {
+        uint64_t spin_ns = 500 + 1337 * i;
+        struct work spin = {.kernel = KIT_SPIN,
+                            .arguments = (void *[]){&timer->kit->gate, &spin_ns}};
+        double ns;
+        if (!time_work(timer, &spin, NULL, &ns))
+            return false;
+        while (fabs(remainder(ns, steps_ns[coarsest])) > 1)
+            coarsest++;
+    }
+    timer->step_ns = steps_ns[coarsest];
+    return true;
+}
+
+/* Between the nodes of a graph there is no launch cost, so a long one shows what an empty kernel
+ * really takes. */
+static bool measure_empty(struct gpu_timer *timer) {
+    struct arena *arena = arena_create();
+    struct step step = {STEP_KERNEL, .shape = {{1, 1, 1}, {1, 1, 1}}};
+    struct order_entry order[] = {{.span = 1, .times = GRAPH_KERNELS}, {0}};
+    struct launch launch = {.steps = {&step, 1}, .order = {order, 2}, .mode = LAUNCH_GRAPH};
+    struct module module = {.functions = &timer->kit->functions[KIT_EMPTY]};
+    struct pipeline graph;
+    double ns, submit_ns;
+    bool ok = pipeline_open(arena, timer->kit->gpu, &launch, &module, NULL, &graph) &&
+              pipeline_build_graph(&graph) && pipeline_time(&graph, &ns, &submit_ns);
+    timer->empty_ns = INFINITY;
+    for (int i = 0; ok && i < 3; i++) {
+        ok = time_work(timer, &(struct work){&graph}, NULL, &ns);
+        timer->empty_ns = fmin(timer->empty_ns, ns / GRAPH_KERNELS);
+    }
+    pipeline_close(&graph);
+    arena_destroy(arena);
+    return ok;
+}
+
+bool timer_warm_clocks(struct gpu_timer *timer, double *sm_mhz) {
+    struct kit *kit = timer->kit;
+    uint64_t start_ns = clock_now_ns(), spin_ns = SPIN_NS;
+    for (double before = 0;; before = *sm_mhz) {
+        if (!kit_flush(kit) || !kit_launch_alone(kit, KIT_SPIN, (void *[]){&kit->gate, &spin_ns}) ||
+            !gpu_wait(kit->gpu))
+            return false;
+        *sm_mhz = round(1e3 * (double)kit->gate->cycles / (double)kit->gate->ns);
+        bool up = *sm_mhz >= 0.95 * kit->gpu->device.rated_sm_mhz && *sm_mhz <= 1.01 * before;
+        if (up || clock_since_ns(start_ns) > WARM_UP_LIMIT_NS)
+            return true;
+    }
+}
+
+bool timer_open(struct gpu_timer *timer, struct kit *kit) {
+    struct gpu *gpu = kit->gpu;
+    double sm_mhz;
+    *timer = (struct gpu_timer){kit, .kind = TIMER_GATED_EVENTS};
+    /* No kernel's first launch may be gated: loading it could wait for the gate. */
+    return CU(gpu, cuEventCreate, &timer->start, 0) && CU(gpu, cuEventCreate, &timer->stop, 0) &&
+           kit_launch_alone(kit, KIT_EMPTY, NULL) && timer_warm_clocks(timer, &sm_mhz) &&
+           measure_step(timer) && measure_empty(timer);
+}
+
+bool timer_sample(struct gpu_timer *timer, struct resident *resident, struct sample *sample) {
+    if (resident->launch->host_timed)
+        return resident_prepare(resident) && gpu_wait(timer->kit->gpu) &&
+               pipeline_time(&resident->pipeline, &sample->ns, &sample->submit_ns);
+    sample->submit_ns = NAN;
+    return time_work(timer, &(struct work){&resident->pipeline}, resident, &sample->ns);
+}
+
+bool timer_sample_step(struct gpu_timer *timer, const struct pipeline *pipeline, size_t step,
+                       double *ns) {
+    /* A pageable transfer holds the host until it is done, so it cannot wait behind a gate. */
+    bool gated = timer->kind == TIMER_GATED_EVENTS && !pipeline->steps.items[step].step->pageable;
+    return time_events(timer, &(struct work){pipeline, &step}, gated, ns);
+}
+
+bool timer_offset(struct gpu_timer *timer, double *ns) {
+    if (!time_work(timer, &(struct work){.kernel = KIT_EMPTY}, NULL, ns))
+        return false;
+    *ns = timer->kind == TIMER_GATED_EVENTS ? *ns - timer->empty_ns : 0;
+    return true;
+}

@@ -1,0 +1,159 @@
+#include "gpu/trace.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/toolkits.h"
+
+enum {
+    CUPTI_ACTIVITY_KIND_MEMCPY = 1,
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
+    CUPTI_BUFFER_BYTES = 8 << 20,
+    CUPTI_TIMES_OFFSET = 16,
+    OFFSET_READINGS = 9,
+};
+
+typedef void cupti_requested(uint8_t **buffer, size_t *size, size_t *most_records);
+typedef void cupti_completed(CUcontext, uint32_t stream, uint8_t *buffer, size_t size,
+                             size_t valid);
+
+#define CUPTI_CALLS(X)                                                                             \
+    X(int, cuptiActivityRegisterCallbacks, (cupti_requested *, cupti_completed *))                 \
+    X(int, cuptiActivityEnable, (int))                                                             \
+    X(int, cuptiActivityFlushAll, (uint32_t))                                                      \
+    X(int, cuptiActivityGetNextRecord, (uint8_t *, size_t, uint8_t **))
+
+struct cupti {
+    CUPTI_CALLS(LIBRARY_POINTER)
+};
+
+#define SYMBOL(type, name, parameters) {#name, offsetof(struct cupti, name)},
+static const struct library_symbol symbols[] = {CUPTI_CALLS(SYMBOL)};
+
+struct record {
+    uint64_t start_ns, end_ns;
+};
+
+/* CUPTI's callbacks take no context, and come on a thread of its own. */
+static struct {
+    struct cupti cupti;
+    bool tried, working;
+    pthread_mutex_t lock;
+    struct arena *arena; /* NULL while records are thrown away */
+    LIST(struct record) records;
+} tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+    *buffer = malloc(CUPTI_BUFFER_BYTES);
+    *size = *buffer ? CUPTI_BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+/* Records have grown from release to release, but their times have stayed in one place. */
+static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                        size_t valid) {
+    (void)context, (void)stream, (void)size;
+    pthread_mutex_lock(&tracing.lock);
+    for (uint8_t *at = NULL;
+         tracing.arena && tracing.cupti.cuptiActivityGetNextRecord(buffer, valid, &at) == 0;) {
+        uint32_t kind;
+        memcpy(&kind, at, sizeof kind);
+        if (kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+            memcpy(LIST_PUSH(tracing.arena, tracing.records), at + CUPTI_TIMES_OFFSET,
+                   sizeof(struct record));
+    }
+    pthread_mutex_unlock(&tracing.lock);
+    free(buffer);
+}
+
+static bool start_cupti(const char *path) {
+    struct error ignored;
+    struct cupti *cupti = &tracing.cupti;
+    void *library = library_open(path, &ignored);
+    return library && library_bind(library, symbols, COUNT_OF(symbols), cupti, &ignored) &&
+           cupti->cuptiActivityRegisterCallbacks(give_buffer, take_buffer) == 0 &&
+           cupti->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == 0 &&
+           cupti->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == 0;
+}
+
+static bool cupti_works(struct arena *arena, const struct gpu *gpu) {
+    struct strings folders = tracing.tried ? (struct strings){0} : toolkits_library_folders(arena);
+    tracing.tried = true;
+    for (int64_t major = gpu->device.driver_version / 1000; major >= 12; major--)
+        FOR_EACH (folder, folders) {
+            const char *path = arena_printf(arena, "%s/libcupti.so.%d", *folder, (int)major);
+            tracing.working = tracing.working || (file_exists(path) && start_cupti(path));
+        }
+    return tracing.working;
+}
+
+/* Hands over what CUPTI holds, and then keeps records in `arena`, or none when it is NULL. */
+static void record_into(struct arena *arena) {
+    tracing.cupti.cuptiActivityFlushAll(0);
+    pthread_mutex_lock(&tracing.lock);
+    tracing.arena = arena;
+    if (arena)
+        memset(&tracing.records, 0, sizeof tracing.records);
+    pthread_mutex_unlock(&tracing.lock);
+}
+
+static int by_start(const void *a, const void *b) {
+    uint64_t first = ((const struct record *)a)->start_ns,
+             second = ((const struct record *)b)->start_ns;
+    return (first > second) - (first < second);
+}
+
+/* Leaves the trace empty when the records are not one for each step. */
+static bool trace_with_cupti(struct arena *arena, struct resident *resident, struct trace *trace) {
+    const struct pipeline *pipeline = &resident->pipeline;
+    double ns, submit_ns;
+    /* The first execution under CUPTI pays for its set-up. */
+    if (!resident_execute(resident) || !resident_prepare(resident) || !gpu_wait(pipeline->gpu))
+        return false;
+    record_into(arena);
+    bool ok = pipeline_time(pipeline, &ns, &submit_ns);
+    record_into(NULL);
+    struct record *records = tracing.records.items;
+    if (!ok || tracing.records.count != pipeline->order.count)
+        return ok;
+    qsort(records, tracing.records.count, sizeof *records, by_start);
+    for (size_t i = 0; records[0].start_ns && i < tracing.records.count; i++)
+        LIST_ADD(arena, trace->spans,
+                 {(int64_t)pipeline->order.items[i],
+                  (double)(records[i].start_ns - records[0].start_ns),
+                  (double)(records[i].end_ns - records[i].start_ns)});
+    trace->tracer = "cupti";
+    return true;
+}
+
+static bool trace_with_events(struct arena *arena, struct gpu_timer *timer,
+                              struct resident *resident, struct trace *trace) {
+    double offset_ns = INFINITY, start_ns = 0, ns;
+    for (int i = 0; i < OFFSET_READINGS; i++) {
+        if (!timer_offset(timer, &ns))
+            return false;
+        offset_ns = fmin(offset_ns, ns);
+    }
+    if (!resident_prepare(resident))
+        return false;
+    FOR_EACH (step, resident->pipeline.order) {
+        if (!timer_sample_step(timer, &resident->pipeline, *step, &ns))
+            return false;
+        if (isnan(ns)) /* its gate timed out, and a step cannot be run twice */
+            continue;
+        ns = fmax(ns - offset_ns, timer->step_ns);
+        LIST_ADD(arena, trace->spans, {(int64_t)*step, start_ns, ns});
+        start_ns += ns;
+    }
+    trace->tracer = "events";
+    return true;
+}
+
+bool trace_pipeline(struct arena *arena, struct gpu_timer *timer, struct resident *resident,
+                    struct trace *trace) {
+    *trace = (struct trace){0};
+    if (cupti_works(arena, timer->kit->gpu) && !trace_with_cupti(arena, resident, trace))
+        return false;
+    return trace->spans.count || trace_with_events(arena, timer, resident, trace);
+}
