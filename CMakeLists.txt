@@ -54,5 +54,7 @@ target_link_libraries(runner PUBLIC third_party Threads::Threads ${CMAKE_DL_LIBS
 add_executable(jitscope ${runner}/cli/main.c)
 target_link_libraries(jitscope PRIVATE runner)
 
+include(cmake/package.cmake)
+
 enable_testing()
 add_subdirectory(tests)

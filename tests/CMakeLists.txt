@@ -33,3 +33,5 @@ foreach(label cli gpu)
   endforeach()
 endforeach()
 include(occupancy.cmake)
+
+add_subdirectory(system)

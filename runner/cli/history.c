@@ -105,7 +105,7 @@ static void prune(struct saved_runs runs, struct saved newest, size_t bytes) {
 static bool save(struct arena *arena, const struct results *results, struct error *err) {
     const char *folder = history_folder(arena);
     if (!folder)
-        return error_machine(err, "the run is not saved: neither HOME nor XDG_STATE_HOME is set");
+        return error_machine(err, "neither HOME nor XDG_STATE_HOME is set");
     struct saved_runs runs = list_saved(arena);
     struct saved run = {NULL, key_of(arena, results->experiment.path), gpu_key(arena, results),
                         runs.count ? runs.items[0].serial + 1 : 1,
@@ -117,7 +117,7 @@ static bool save(struct arena *arena, const struct results *results, struct erro
     struct blob json = results_to_json(arena, &lean);
     if (!(file_is_folder(folder) || file_make_folder(folder, err)) ||
         !file_write(run.path, json, err))
-        return error_machine(err, "the run is not saved in the history: %s", err->message);
+        return false;
     prune(runs, run, json.size);
     return true;
 }

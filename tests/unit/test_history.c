@@ -75,7 +75,7 @@ static void a_damaged_file_is_no_last_run(UNUSED_STATE) {
 
 static void a_folder_that_cannot_be_made_is_explained(UNUSED_STATE) {
     test_write("jitscope", "a file in the way");
-    assert_fails_with(history_save(run_of(1), &test_err), "not saved in the history: cannot make");
+    assert_fails_with(history_save(run_of(1), &test_err), "cannot make the folder");
 }
 
 int main(void) {
