@@ -254,8 +254,8 @@ struct document changes_document(struct arena *arena, const struct comparison *c
 static struct cell since_cell(struct arena *arena, const struct match *match) {
     if (match->before &&
         status_is_failure(match->before->status) != status_is_failure(match->after->status))
-        return cell_of(arena_printf(arena, "was %s", status_cell(arena, match->before).text),
-                       match->newly_fails ? TONE_BAD : TONE_PLAIN);
+        return match->newly_fails ? cell_of("newly fails", TONE_BAD)
+                                  : cell_of("failed before", TONE_PLAIN);
     FOR_EACH (shift, match->shifts)
         if (shift->decides && compare_moved(shift)) {
             struct cell cell = shift_cell(arena, shift);

@@ -299,7 +299,10 @@ static const char *figure_title(struct arena *arena, const struct figure *figure
     if (figure->cell == judged_cell)
         return metric == METRIC_STARTUP ? "startup"
                                         : arena_printf(arena, "median %s", metric_names[metric]);
-    if (ranking->trials.count == 1)
+    bool compared = false;
+    FOR_EACH (trial, ranking->trials)
+        compared |= trial->result->versus != NULL;
+    if (!compared)
         return "status";
     const char *name = ranking->baseline;
     return arena_printf(arena, "%s%svs %s", metric == METRIC_RUN ? "" : metric_names[metric],

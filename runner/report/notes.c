@@ -43,7 +43,8 @@ static const char *log_excerpt(struct arena *arena, const char *log, const char 
         first++;
     for (size_t i = first < lines.count ? first : 0; i < lines.count; i++) {
         const char *line = lines.items[i], *bare = text_trim(arena, line);
-        if (!*bare || (!kept.count && strstr(message, bare)) ||
+        const char *cause = strstr(bare, "error: ");
+        if (!*bare || (!kept.count && strstr(message, cause ? cause + strlen("error: ") : bare)) ||
             strstr(line, "detected in the compilation of"))
             continue;
         if (kept.count == LOG_LINES) {

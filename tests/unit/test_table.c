@@ -148,13 +148,13 @@ static void failures_come_with_the_log_or_the_mismatches(UNUSED_STATE) {
     LIST_ADD(test_arena, wrong->check->first_mismatches, {"y", 7, "nan", "2.5"});
     struct result *broken = trials_add(results, "broken", NAN);
     broken->status = STATUS_COMPILE_FAILED;
-    broken->message = "a.cu(3): error: q is undefined";
+    broken->message = "a.cu:3: q is undefined";
     broken->compile->log = "a.cu(1): warning: unused\na.cu(3): error: q is undefined\n  y = q;\n";
     results->complete = false;
     const char *table = table_of(results);
     assert_contains(table, "other: 3 of 1024 elements differ from release\n"
                            "    y[7] is nan, expected 2.5\n"
-                           "broken: a.cu(3): error: q is undefined\n      y = q;\n");
+                           "broken: a.cu:3: q is undefined\n      y = q;\n");
     assert_contains(trials_line(table, "other "), "WRONG");
     assert_contains(trials_line(table, "broken "), "compile failed");
     assert_contains(table, "incomplete:");

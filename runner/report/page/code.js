@@ -10,7 +10,7 @@ const CODE_FACTS = [
   ["instructions", (code) => code.instructions],
   ["registers", (code) => code.registers],
   ["spilled bytes", (code) => code.spill_bytes],
-  ["occupancy", ({ occupancy }) => occupancy && `${Math.round(occupancy.share * 100)}%, limited by ${occupancy.limit}`],
+  ["occupancy", ({ occupancy }) => occupancy && `${short(Number((occupancy.share * 100).toFixed(1)))}%, limited by ${occupancy.limit}`],
   ["global loads", (code) => widths(code.mix?.loads)],
   ["global stores", (code) => widths(code.mix?.stores)],
   ...["fp16", "fp32", "fp64", "integer", "special", "tensor", "branches", "barriers", "local_loads", "local_stores"]

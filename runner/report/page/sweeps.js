@@ -125,7 +125,8 @@ function sweepSection(view) {
   const map = html("div");
   const draw = () => replace(map, drawHeat(view, names[state.rows], names[state.columns], measure));
   return [
-    caption("An axis's effect is the slowest over the fastest, among trials that differ in nothing else."),
+    caption("Each axis is judged among trials that differ in nothing else.",
+      view.ranked[0].score != null && " Its effect is the slowest of them over the fastest."),
     plainTable(effects),
     names.length > 1 && [
       caption(`Each cell is ${measure.what} over the other axes. Blue is lower and orange higher.`,
