@@ -34,86 +34,76 @@ double stats_median(struct doubles samples) {
     return stats_quantile(samples, 0.5);
 }
 
-/* Student's t for a two-sided 97.5%. Sampling stops at the first look that seems precise, which
- * favours intervals that came out too narrow; the margin brings them back to 95%. */
+/* Student's t for a two-sided 95%. */
 static double critical_t(size_t freedom) {
-    static const double few[] = {25.45, 6.21, 4.18, 3.50, 3.16, 2.97, 2.84, 2.75};
-    double many = (double)freedom;
-    return freedom <= COUNT_OF(few) ? few[freedom - 1] : 2.241 + 3.38 / many + 5.5 / (many * many);
+    static const double few[] = {12.71, 4.30, 3.18, 2.78, 2.57};
+    return freedom <= COUNT_OF(few) ? few[freedom - 1] : 1.96 + 2.9 / (double)freedom;
 }
 
-/* The samples, with the outer fifth on each side moved in to the nearest that is left. */
-struct winsorised {
-    double *values;
-    size_t count, kept;
-    double trimmed_mean, variance;
-    double inflation; /* of the mean's variance, by the likeness of neighbours */
+struct spread {
+    double deviation;
+    double inflation; /* of the median's variance, by the likeness of neighbours */
 };
 
-static struct winsorised winsorise(struct arena *arena, struct doubles samples) {
-    size_t count = samples.count, cut = count / 5;
-    const double *sorted = sorted_copy(arena, samples);
-    struct winsorised out = {NEW_ARRAY(arena, double, count), count, count - 2 * cut};
-    double mean = 0, neighbours = 0;
-    for (size_t i = 0; i < count; i++) {
-        out.values[i] = fmin(fmax(samples.items[i], sorted[cut]), sorted[count - 1 - cut]);
-        mean += out.values[i] / (double)count;
-        out.trimmed_mean += i >= cut && i < count - cut ? sorted[i] / (double)out.kept : 0;
+/* The outer tenth on each side is moved in first, so that an outlier decides neither figure. */
+static struct spread spread_of(struct doubles samples, const double *sorted) {
+    size_t cut = samples.count / 10;
+    double count = (double)samples.count, low = sorted[cut], high = sorted[samples.count - 1 - cut];
+    double mean = 0, squares = 0, neighbours = 0, before = 0;
+    FOR_EACH (sample, samples)
+        mean += fmin(fmax(*sample, low), high) / count;
+    FOR_EACH (sample, samples) {
+        double distance = fmin(fmax(*sample, low), high) - mean;
+        squares += distance * distance;
+        neighbours += distance * before;
+        before = distance;
     }
-    for (size_t i = 0; i < count; i++) {
-        out.variance += (out.values[i] - mean) * (out.values[i] - mean);
-        neighbours += i ? (out.values[i] - mean) * (out.values[i - 1] - mean) : 0;
-    }
-    double likeness = out.variance > 0 ? neighbours / out.variance : 0;
+    double likeness = squares > 0 ? neighbours / squares : 0;
     /* A short series understates it, by about this much. */
-    likeness = fmin(fmax(likeness + (1 + 3 * likeness) / (double)count, 0), 0.95);
-    out.inflation = fmin((1 + likeness) / (1 - likeness), (double)count / 2);
-    out.variance /= (double)count - 1;
-    return out;
+    likeness = fmin(fmax(likeness + (1 + 3 * likeness) / count, 0), 0.95);
+    return (struct spread){sqrt(squares / (count - 1)),
+                           fmin((1 + likeness) / (1 - likeness), fmax(1, count / 3))};
 }
 
-struct estimate stats_estimate(struct doubles samples, double step) {
+/* The interval runs between two ranks. 0.98 / sqrt(n) would give 95% once; but sampling stops at
+ * the first look that seems precise, which favours intervals that came out too narrow. */
+static struct estimate median_interval(struct doubles samples, double least) {
     struct estimate estimate = {stats_median(samples), {NAN, NAN}, samples};
     if (samples.count < 2)
         return estimate;
     struct arena *arena = arena_create();
     const double *sorted = sorted_copy(arena, samples);
-    struct winsorised spread = winsorise(arena, samples);
-    double count = (double)samples.count, reach = 1.1 * sqrt(spread.inflation / count);
-    /* The ranks run out when few samples count, and then the spread has to speak. */
-    double least = reach > 0.4 ? critical_t(spread.kept - 1) * sqrt(spread.variance) * reach : 0;
-    least = fmax(least, step);
+    struct spread spread = spread_of(samples, sorted);
+    double reach = 1.2 * sqrt(spread.inflation / (double)samples.count);
+    /* The ranks run out when few samples count, and then their spread has to speak. */
+    if (reach > 0.5)
+        least = fmax(least, critical_t(samples.count - 1) * spread.deviation * reach);
     estimate.ci_ns[0] =
-        fmax(0, fmin(quantile_of_sorted(sorted, samples.count, 0.5 - reach), estimate.ns - least));
+        fmin(quantile_of_sorted(sorted, samples.count, 0.5 - reach), estimate.ns - least);
     estimate.ci_ns[1] =
         fmax(quantile_of_sorted(sorted, samples.count, 0.5 + reach), estimate.ns + least);
     arena_destroy(arena);
     return estimate;
 }
 
-/* Pairing by round cancels drift. The trimmed mean of the log ratios (Yuen's interval) ignores
- * outliers, and unlike a median it still moves when the samples are quantised. */
+struct estimate stats_estimate(struct doubles samples, double step) {
+    struct estimate estimate = median_interval(samples, step);
+    estimate.ci_ns[0] = estimate.ci_ns[0] < 0 ? 0 : floor(estimate.ci_ns[0]);
+    estimate.ci_ns[1] = ceil(estimate.ci_ns[1]);
+    return estimate;
+}
+
+/* Pairing by round cancels drift. */
 struct ratio stats_ratio(struct doubles samples, struct doubles baseline, double step) {
     size_t count = samples.count < baseline.count ? samples.count : baseline.count;
-    struct ratio ratio = {NAN, {NAN, NAN}, NAN};
-    if (!count)
-        return ratio;
     struct arena *arena = arena_create();
     struct doubles logs = {NEW_ARRAY(arena, double, count), count};
     for (size_t i = 0; i < count; i++)
         logs.items[i] = log(samples.items[i] / baseline.items[i]);
     samples.count = baseline.count = count;
     double own_ns = stats_median(samples), base_ns = stats_median(baseline);
-    struct winsorised spread = winsorise(arena, logs);
-    ratio.value = exp(spread.trimmed_mean);
-    ratio.difference_ns = own_ns - base_ns;
-    if (count > 1) {
-        double error = sqrt(spread.variance * (double)count) / (double)spread.kept;
-        double reach =
-            fmax(critical_t(spread.kept - 1) * error, log1p(step / fmin(own_ns, base_ns)));
-        ratio.ci[0] = ratio.value * exp(-reach);
-        ratio.ci[1] = ratio.value * exp(reach);
-    }
+    struct estimate middle = median_interval(logs, log1p(step / fmin(own_ns, base_ns)));
     arena_destroy(arena);
-    return ratio;
+    return (struct ratio){
+        exp(middle.ns), {exp(middle.ci_ns[0]), exp(middle.ci_ns[1])}, own_ns - base_ns};
 }

@@ -36,7 +36,7 @@ bool verdict_may_stop(const struct progress *progress, const struct measure *mea
     double reach = (own.ci_ns[1] - own.ci_ns[0]) / 2 / own.ns, shortest_ns = own.ns;
     if (progress->baseline.count) {
         struct ratio ratio = stats_ratio(progress->samples, progress->baseline, progress->step_ns);
-        reach = fmax(reach, ratio.ci[1] / ratio.value - 1);
+        reach = fmax(reach, (ratio.ci[1] - ratio.ci[0]) / 2 / ratio.value);
         shortest_ns = fmin(own.ns, own.ns - ratio.difference_ns);
     }
     /* Kernels short enough to meet the resolution are cheap to sample, so they get more rounds. */

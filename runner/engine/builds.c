@@ -266,9 +266,10 @@ bool builds_run(struct run *run) {
                                  run->err->message);
         kit = request_kit(run, compiler, (struct arch){(int)run->device->capability}, &jobs);
     }
-    /* The longest first, and the short probes last, keep every worker busy to the end. */
-    FOR_EACH (job, timed)
-        LIST_ADD(run->arena, jobs, *job);
+    /* Starting the longest first keeps every worker busy to the end. Sweeps tend to run from small
+     * tiles and unrolling to large, so their last builds go first; probes are the shortest. */
+    while (timed.count)
+        LIST_ADD(run->arena, jobs, timed.items[--timed.count]);
     FOR_EACH (job, probes)
         LIST_ADD(run->arena, jobs, *job);
     bool ok = builds_make(run, jobs);

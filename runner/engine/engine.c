@@ -82,7 +82,7 @@ static void note_no_gpu(const struct run *run, bool uses_device) {
     const struct device *device = &device_assumed;
     if (run->options->note)
         run->options->note(arena_printf(
-            run->arena, "no GPU (%s): compiling only, with \"native\" taken as sm_%d%s",
+            run->arena, "no GPU: %s.\n  Compiling only, with \"native\" taken as sm_%d%s.",
             run->engine->no_gpu, (int)device->capability,
             uses_device ? arena_printf(run->arena, ", sm_count as %d and l2_bytes as %d",
                                        (int)device->sm_count, (int)device->l2_bytes)

@@ -6,6 +6,8 @@
 #include "gpu/outputs.h"
 #include "worker/serve.h"
 
+enum { WARM_UP_LOADS = 3 };
+
 struct server {
     struct arena *arena;
     struct beacon *beacon;
@@ -128,14 +130,25 @@ static bool judge(struct call *call, struct resident *resident) {
     return ok;
 }
 
-static bool try_trial(struct call *call) {
+/* A process's first loads run on cold CPU caches, and now and then one makes the driver grow its
+ * heap for code. Untimed loads pay for both, so that no trial does for its place in the file. */
+static bool warm_loader(struct call *call) {
     struct server *server = call->server;
-    const struct gpu_request *request = &call->request;
-    if (request->program->kind != IMAGE_CUBIN && !server->compiler_warm) {
+    bool cubin = call->request.program->kind == IMAGE_CUBIN;
+    if (!cubin && !server->compiler_warm) {
         server->compiler_warm = true;
         module_warm_compiler(&server->gpu);
     }
-    if (request->flag && !load_and_unload(call))
+    for (int i = 0; (cubin || call->request.flag) && i < WARM_UP_LOADS; i++)
+        if (!load_and_unload(call))
+            return false;
+    return true;
+}
+
+static bool try_trial(struct call *call) {
+    struct server *server = call->server;
+    const struct gpu_request *request = &call->request;
+    if (!warm_loader(call))
         return false;
     if (!request->launch)
         return load_and_unload(call);
