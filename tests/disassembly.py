@@ -1,7 +1,14 @@
 """A kernel's figures worked out from nvdisasm's text, to check jitscope's reading of the bits."""
 
+import os
 import re
+import shutil
+import struct
+import subprocess
 from collections import Counter
+from itertools import islice
+
+from harness import ROOT
 
 KINDS = {
     "fp16": r"H(ADD|MUL|FMA|SET|SETP|MNMX)2(_32I)?|VHMNMX",
@@ -27,26 +34,47 @@ ACCESSES = {"LD": "loads", "LDG": "loads", "LDGSTS": "loads", "ST": "stores", "S
 FUNCTIONS = {"EX2": "exp2", "LG2": "log2", "RSQ": "rsqrt"}
 
 
-def sections(text):
-    """Each code section's instructions by its function's symbol, without the padding."""
+def find_nvdisasm():
+    folders = [ROOT / ".deps/nvidia/cu13/bin", *os.get_exec_path(), "/usr/local/cuda/bin"]
+    return shutil.which("nvdisasm", path=os.pathsep.join(map(str, folders)))
+
+
+def code_sections(cubin, kernels):
+    """The bytes of these kernels' sections, and of the sections that those refer to."""
+    table, count, names_index = struct.unpack_from("<40xQ12xHH", cubin)
+    headers = [struct.unpack_from("<II16xQQII", cubin, table + 64 * i) for i in range(count)]
+    contents = [cubin[offset : offset + size] for _, _, offset, size, _, _ in headers]
+    names = [contents[names_index][header[0] :].partition(b"\0")[0].decode() for header in headers]
+    symbols = contents[names.index(".symtab")]
+    reached = [names.index(f".text.{kernel}") for kernel in kernels]
+    for index in reached:
+        for prefix, form in ((".rel", "<12xI"), (".rela", "<12xI8x")):
+            if prefix + names[index] not in names:
+                continue
+            for (symbol,) in struct.iter_unpack(form, contents[names.index(prefix + names[index])]):
+                (section,) = struct.unpack_from("<6xH", symbols, 24 * symbol)
+                if names[section].startswith(".text.") and section not in reached:
+                    reached.append(section)
+    return [contents[index] for index in reached]
+
+
+def disassemble(arch, sections, folder):
+    """Each section's instructions without the padding. One call serves all: nvdisasm is slow."""
+    sections = list(dict.fromkeys(sections))
+    path = folder / "sections.bin"
+    path.write_bytes(b"".join(sections))
+    command = [find_nvdisasm(), "--no-dataflow", "--binary", arch.replace("sm_", "SM"), path]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    lines = iter(re.findall(r"^\s+/\*([0-9a-f]{4,})\*/\s+(.*?)\s*;", text, re.MULTILINE))
     found = {}
-    for part in re.split(r"\.section\s+\.text\.", text)[1:]:
-        lines = re.findall(r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;|^(\.L\w+):", part, re.MULTILINE)
-        while lines and (lines[-1][1] or lines[-1][0] == "NOP"):
-            lines.pop()
-        if len(lines) > 1 and lines[-1][0] == f"BRA `({lines[-2][1]})":
-            lines.pop()
-        found[part.partition(",")[0]] = [instruction for instruction, _ in lines if instruction]
+    for section in sections:
+        own = list(islice(lines, len(section) // 16))
+        while own[-1][1] == "NOP":
+            own.pop()
+        if own[-1][1] == f"BRA {int(own[-1][0], 16):#x}":
+            own.pop()
+        found[section] = [instruction for _, instruction in own]
     return found
-
-
-def reachable(functions, kernels):
-    """The instructions of these kernels and of the sections that they name."""
-    names = list(dict.fromkeys(kernels))
-    for name in names:
-        words = dict.fromkeys(re.findall(r"[\w$]+", " ".join(functions[name])))
-        names += [word for word in words if word in functions and word not in names]
-    return [instruction for name in names for instruction in functions[name]]
 
 
 def kinds_of(instruction):

@@ -115,7 +115,8 @@ static const char *diff_command(const struct survey *survey, const struct subjec
     const struct experiment_info *experiment = &survey->results->experiment;
     const struct result *result = subject->result, *baseline = subject->baseline;
     const char *path = experiment->typed_path ? experiment->typed_path : experiment->path;
-    bool is_paired = baseline && baseline->code;
+    bool is_paired =
+        baseline && (baseline->code || (!result->code && baseline->status == STATUS_COMPILED));
     struct text operands = {.arena = subject->arena}, options = {.arena = subject->arena};
     add_word(&operands, path ? path : "FILE");
     if (is_paired)
@@ -142,8 +143,14 @@ static const char *diff_command(const struct survey *survey, const struct subjec
                         text_string(&options));
 }
 
-static const char *hash_of(const struct result *result) {
-    return result && result->code ? result->code->hash : "";
+/* Equal for trials whose listings are. */
+static const char *code_key(struct arena *arena, const struct result *result) {
+    if (!result || result->code)
+        return result ? result->code->hash : "";
+    const struct trial_settings *settings = &result->settings;
+    return arena_printf(arena, "%s %s %s", settings->kernel ? settings->kernel : "",
+                        text_join(arena, settings->flags, " "),
+                        pairs_join(arena, settings->defines, " "));
 }
 
 /* Cases that share their builds get the first one's command, so that reports can say it once. */
@@ -152,8 +159,9 @@ static const char *finish_text(struct survey *survey, const struct subject *subj
     if (!subject->wants_diff)
         return arena_strdup(survey->arena, text);
     const char *key = arena_printf(survey->scratch, "%s\n%s\n%s %s", subject->result->variant, text,
-                                   hash_of(subject->result), hash_of(subject->baseline));
-    const char *whole = subject->result->code ? map_get(&survey->said, key) : NULL;
+                                   code_key(subject->arena, subject->result),
+                                   code_key(subject->arena, subject->baseline));
+    const char *whole = map_get(&survey->said, key);
     if (!whole)
         whole = arena_printf(survey->arena, "%s  %s", text, diff_command(survey, subject));
     map_put(&survey->said, key, whole);

@@ -56,7 +56,7 @@ static struct source *split_files(struct arena *arena, const struct listing *lis
 }
 
 static struct buckets fill_buckets(struct arena *arena, const struct listing *listing,
-                                   struct listing_lines lines) {
+                                   struct listing_lines lines, bool by_line) {
     const struct source *sources = split_files(arena, listing);
     struct buckets buckets = {0};
     struct map by_key = {.arena = arena};
@@ -70,7 +70,8 @@ static struct buckets fill_buckets(struct arena *arena, const struct listing *li
             continue;
         const struct source *source =
             (uint64_t)line->file < listing->files.count ? &sources[line->file] : NULL;
-        bool has_line = source && line->line > 0 && (size_t)line->line <= source->lines.count;
+        bool has_line =
+            by_line && source && line->line > 0 && (size_t)line->line <= source->lines.count;
         const char *key = has_line ? arena_printf(arena, "%s:%" PRId64, source->hash, line->line)
                           : function == kernel ? ""
                                                : function;
@@ -261,10 +262,19 @@ static void count_opcodes(struct arena *arena, struct diff *diff) {
               compare_opcodes);
 }
 
+static bool has_source_lines(struct listing_lines lines) {
+    FOR_EACH (line, lines)
+        if (line->line > 0)
+            return true;
+    return false;
+}
+
 struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx) {
-    struct buckets sides[2];
-    for (size_t i = 0; i < 2; i++)
-        sides[i] = fill_buckets(arena, listings[i], is_ptx ? listings[i]->ptx : listings[i]->sass);
+    const struct listing_lines lines[] = {is_ptx ? listings[0]->ptx : listings[0]->sass,
+                                          is_ptx ? listings[1]->ptx : listings[1]->sass};
+    bool by_line = has_source_lines(lines[0]) && has_source_lines(lines[1]);
+    const struct buckets sides[] = {fill_buckets(arena, listings[0], lines[0], by_line),
+                                    fill_buckets(arena, listings[1], lines[1], by_line)};
     pair_buckets(arena, sides[0], sides[1]);
     struct diff diff = {0};
     struct aligner aligner = {arena, NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};

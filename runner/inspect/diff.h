@@ -35,4 +35,5 @@ struct diff {
     LIST(struct diff_opcode) opcodes;
 };
 
+/* When only one side has source lines, both go by function. */
 struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx);

@@ -160,7 +160,9 @@ struct blob diff_draw(struct arena *arena, struct diff_view view,
                       const struct result *const results[2], const struct diff *diff) {
     struct document summary = diff_summary(arena, view, results, 2, diff);
     struct sheet sheet = start_sheet(arena, view, &summary);
-    if (!view.all && diff->changes[DIFF_CHANGED] == 0)
+    /* Equal code from two sources can be attributed to lines that do not pair. */
+    bool is_same = !view.is_ptx && diff_is_same_code(results);
+    if (!view.all && (is_same || diff->changes[DIFF_CHANGED] == 0))
         return (struct blob){sheet.out.data, sheet.out.size - 1};
     if (sheet.side) {
         put_sides(&sheet, results[0]->variant, " ", results[1]->variant, bold, bold);

@@ -133,10 +133,14 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
                  {"note", .label = label, .text = text_join(arena, parts, ", ")});
 }
 
+bool diff_is_same_code(const struct result *const results[2]) {
+    const struct code *left = results[0]->code, *right = results[1]->code;
+    return left && right && text_equal(left->hash, right->hash);
+}
+
 static const char *verdict_of(struct arena *arena, struct diff_view view,
                               const struct result *const *results, const struct diff *diff) {
-    const struct code *left = results[0]->code, *right = results[1]->code;
-    bool are_known = left && right, is_same = are_known && text_equal(left->hash, right->hash);
+    bool are_known = results[0]->code && results[1]->code, is_same = diff_is_same_code(results);
     size_t changed = diff->changes[DIFF_CHANGED], reordered = diff->changes[DIFF_REORDERED];
     if (is_same && !view.is_ptx)
         return "The machine code is the same.";

@@ -74,6 +74,12 @@ static void lines_of_different_sources_pair_by_their_text(UNUSED_STATE) {
     assert_int_equal(diff.changes[DIFF_SAME], 2);
 }
 
+static void lines_are_set_aside_when_one_side_has_none(UNUSED_STATE) {
+    struct diff diff = compared("0 k():\n2 LDG\n1 S2R", "0 k():\n0 LDG\n0 S2R");
+    assert_int_equal(diff.groups.count, 1);
+    assert_int_equal(diff.changes[DIFF_SAME], 1);
+}
+
 static void a_long_kernel_without_lines_stays_aligned(UNUSED_STATE) {
     struct text left = {.arena = test_arena}, right = {.arena = test_arena};
     for (int i = 0; i < 5000; i++) {
@@ -153,6 +159,7 @@ int main(void) {
         TEST(renamed_registers_labels_and_addresses_are_not_differences),
         TEST(opcodes_values_signs_and_offsets_are_differences),
         TEST(lines_of_different_sources_pair_by_their_text),
+        TEST(lines_are_set_aside_when_one_side_has_none),
         TEST(a_long_kernel_without_lines_stays_aligned),
         TEST(a_pipe_and_a_narrow_terminal_get_the_unified_form),
         TEST(a_wide_terminal_gets_two_columns_that_fit_it),

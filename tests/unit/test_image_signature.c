@@ -125,7 +125,7 @@ static void symbols_read_as_the_source_spells_them(UNUSED_STATE) {
 }
 
 int main(void) {
-    static const char *const compilers[] = {"nvrtc", "nvrtc-12.1"};
+    static const char *const compilers[] = {"nvrtc", "nvrtc-12.1", "nvcc"};
     const struct CMUnitTest with_each_compiler[] = {
         TEST(scalars_and_pointers_have_names_and_types),
         TEST(aggregates_are_flattened_or_have_no_leaves),
