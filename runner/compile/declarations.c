@@ -248,7 +248,7 @@ static struct declarations read_scope(struct arena *arena, const struct token *a
 }
 
 struct declarations declarations_read(struct arena *arena, struct tokens tokens) {
-    if (!tokens.count)
+    if (!tokens.items)
         return (struct declarations){0};
     return read_scope(arena, tokens.items, tokens.items + tokens.count, 0);
 }

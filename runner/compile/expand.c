@@ -116,6 +116,8 @@ static void push(struct expander *expander, struct pending end, struct tokens to
 static struct tokens *read_arguments(struct expander *expander, const struct macro *macro) {
     size_t count = macro->parameters.count, index = 0;
     struct tokens *arguments = NEW_ARRAY(expander->arena, struct tokens, count + 1);
+    if (!macro->takes_arguments)
+        return arguments;
     expander->steps += count;
     take(expander);
     for (int depth = 1; peek(expander);) {
@@ -156,6 +158,14 @@ static void paste(struct expander *expander, struct token *left, const struct to
     expander->steps += both.size;
 }
 
+/* The count of parameters when `token` is none of them. */
+static size_t parameter_index(const struct macro *macro, const struct token *token) {
+    size_t index = 0;
+    while (index < macro->parameters.count && !token_equal(token, &macro->parameters.items[index]))
+        index++;
+    return index;
+}
+
 static struct tokens substitute(struct expander *expander, const struct macro *macro,
                                 const struct tokens *arguments) {
     struct tokens out = {0};
@@ -169,13 +179,13 @@ static struct tokens substitute(struct expander *expander, const struct macro *m
         }
         bool quotes = token_is(at, "#") && at + 1 < macro->body_end;
         at += quotes;
-        struct tokens piece = {(struct token *)at, 1};
-        for (size_t i = 0; i < macro->parameters.count; i++)
-            if (token_equal(at, &macro->parameters.items[i]))
-                piece = arguments[i];
+        size_t index = parameter_index(macro, at);
+        bool is_parameter = index < macro->parameters.count;
+        struct token plain = *at;
+        struct tokens piece = is_parameter ? arguments[index] : (struct tokens){&plain, 1};
         if (quotes) {
             LIST_ADD(expander->arena, out, {TOKEN_LITERAL, at->line, "\"\"", 2});
-        } else if (piece.items != at && !pastes && !is_paste(at + 1)) {
+        } else if (is_parameter && !pastes && !is_paste(at + 1)) {
             add_expanded(expander, piece, &out);
         } else {
             FOR_EACH (token, piece)
@@ -211,8 +221,7 @@ static bool expand_next(struct expander *expander, struct tokens *out) {
         LIST_ADD(expander->arena, *out, token);
         return true;
     }
-    struct tokens replacement = substitute(
-        expander, macro, macro->takes_arguments ? read_arguments(expander, macro) : NULL);
+    struct tokens replacement = substitute(expander, macro, read_arguments(expander, macro));
     macro->is_expanding = true;
     push(expander, (struct pending){.ends_macro = macro}, replacement);
     return true;
@@ -222,7 +231,7 @@ struct expansion expand_unit(struct arena *arena, const struct unit *unit, struc
     struct expander expander = {arena, {.arena = arena}};
     FOR_EACH (pair, defines) {
         const char *line = arena_printf(arena, "#define %s %s", pair->name, pair->value);
-        obey(&expander, tokens_read(arena, (struct blob){line, strlen(line)}).items);
+        define(&expander, tokens_read(arena, (struct blob){line, strlen(line)}).items + 2);
     }
     if (!unit->stretches.count)
         return expander.out;

@@ -4,6 +4,8 @@
 
 #include "compile/standins.h"
 
+static const char library_namespaces[] = "nvcuda cooperative_groups cg cub cuda";
+
 /* The declarations that a mention of one name keeps. */
 struct namesakes {
     LIST_FIELDS(const struct declaration *);
@@ -16,8 +18,15 @@ struct search {
     struct map by_name, mentioned, types, namespaces;
     struct map device_members; /* "X::f/2", for X's f with two commas among its parameters */
     struct namesakes waiting;  /* kept, but not yet read */
+    const char *library;       /* the toolkit's namespace that the user has opened, or NULL */
+    int library_depth;
     struct reach out;
 };
+
+static bool is_library(const char *name) {
+    return name &&
+           token_among(&(struct token){.start = name, .size = strlen(name)}, library_namespaces);
+}
 
 static enum fate *fate_of(const struct search *search, const struct token *token) {
     return &search->out.fates[token - search->tokens.items];
@@ -132,12 +141,11 @@ static void mention(struct search *search, const char *word) {
         return;
     map_put(&search->mentioned, word, word);
     const struct namesakes *namesakes = map_get(&search->by_name, word);
-    if (!namesakes) {
+    if (!namesakes || is_library(word))
         LIST_ADD(search->arena, search->out.outside_words, word);
-        return;
-    }
-    FOR_EACH (declaration, *namesakes)
-        keep(search, *declaration);
+    if (namesakes)
+        FOR_EACH (declaration, *namesakes)
+            keep(search, *declaration);
 }
 
 static void read_mentions(struct search *search, const struct declaration *declaration) {
@@ -193,7 +201,6 @@ static bool file_under_operands(struct search *search, const struct declaration 
 
 /* Whether what a `using` names will be there once host headers are gone. */
 static bool is_available(const struct search *search, const struct declaration *using) {
-    static const char devices[] = "nvcuda cooperative_groups cg cub cuda";
     const struct token *at = using->first + 1 + (using->kind == DECLARATION_DIRECTIVE);
     at += at + 1 < using->end && token_is(at, "::");
     if (at >= using->end)
@@ -201,8 +208,18 @@ static bool is_available(const struct search *search, const struct declaration *
     if (token_is(at, "std"))
         return at + 2 >= using->end || (using->kind == DECLARATION_USING &&
                                         standins_has_std(token_text(search->arena, at + 2)));
-    return using->kind == DECLARATION_USING || token_among(at, devices) ||
+    return using->kind == DECLARATION_USING || token_among(at, library_namespaces) ||
            map_get(&search->namespaces, token_text(search->arena, at));
+}
+
+static void pass_frame(struct search *search, const struct declaration *frame) {
+    set_fate(search, frame->first, frame->end, FATE_KEPT);
+    if (!search->library && frame->names.count && is_library(frame->names.items[0]))
+        search->library = frame->names.items[0];
+    if (search->library)
+        search->library_depth += token_is(frame->end - 1, "{") - token_is(frame->first, "}");
+    if (!search->library_depth)
+        search->library = NULL;
 }
 
 static bool is_root(const struct search *search, const struct declaration *declaration) {
@@ -223,9 +240,13 @@ static void place(struct search *search, const struct declaration *declaration) 
         !is_available(search, declaration))
         return;
     if (kind == DECLARATION_FRAME) {
-        set_fate(search, declaration->first, declaration->end, FATE_KEPT);
+        pass_frame(search, declaration);
         return;
     }
+    /* A specialisation of the toolkit's templates is used by code that is not read here. */
+    const char *library = is_library(declaration->owner) ? declaration->owner : search->library;
+    if (library && kind != DECLARATION_USING)
+        file_under(search, library, declaration);
     if (kind != DECLARATION_USING && declaration->owner &&
         map_get(&search->types, declaration->owner)) {
         file_under(search, declaration->owner, declaration);

@@ -159,8 +159,8 @@ static void add_cub_part(struct text *text, const char *class) {
     for (const char *at = class; *at; at++)
         text_printf(&name, "%s%c", at > class && isupper((unsigned char)*at) ? "_" : "",
                     tolower((unsigned char)*at));
-    text_printf(text, "#include <cub/%.*s/%s.cuh>\n", (int)strcspn(name.data, "_"), name.data,
-                name.data);
+    const char *file = text_string(&name);
+    text_printf(text, "#include <cub/%.*s/%s.cuh>\n", (int)strcspn(file, "_"), file, file);
 }
 
 const char *standins_prelude(struct arena *arena, struct strings words, struct strings included,

@@ -12,12 +12,6 @@ void require(bool holds, const char *promise) {
     abort();
 }
 
-bool explained(bool succeeded, struct error *err) {
-    REQUIRE(succeeded || err->message[0]);
-    err->message[0] = '\0';
-    return succeeded;
-}
-
 void read_module(struct arena *arena, struct blob module) {
     static const int64_t capabilities[] = {75, 90};
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {

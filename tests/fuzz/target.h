@@ -10,7 +10,11 @@ void fuzz(struct arena *arena, struct blob input);
 #define REQUIRE(condition) require(condition, #condition)
 void require(bool holds, const char *promise);
 /* Passes `succeeded` on. A failure must come with a message. */
-bool explained(bool succeeded, struct error *err);
+static inline bool explained(bool succeeded, struct error *err) {
+    REQUIRE(succeeded || err->message[0]);
+    err->message[0] = '\0';
+    return succeeded;
+}
 /* Reads the bytes as a ready module, for GPUs of several ages. */
 void read_module(struct arena *arena, struct blob module);
 

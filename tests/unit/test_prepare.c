@@ -172,6 +172,16 @@ static void toolkit_headers_are_found(UNUSED_STATE) {
     assert_string_equal(build.figures.log, "");
 }
 
+static void specialisation_that_only_the_toolkit_uses_stays(UNUSED_STATE) {
+    building_compiler("nvrtc-13");
+    assert_stores("#include <stdio.h>\n#include <cuda/std/limits>\nstruct Mine {};\n"
+                  "namespace cuda { namespace std {\n"
+                  "template <> struct is_integral<Mine> : true_type {};\n} }\n"
+                  "const FILE *log_file = stderr;\n"
+                  "__global__ void k(int *x) { *x = cuda::std::is_arithmetic<Mine>::value; }",
+                  "int", "1");
+}
+
 static void device_runtime_is_declared(UNUSED_STATE) {
     building_compiler("nvrtc-13");
     assert_contains(prepared("__global__ void k(cudaGraphConditionalHandle h) {\n"
@@ -258,6 +268,7 @@ int main(void) {
         TEST(stand_ins_have_the_hosts_values),
         TEST(libcuxx_comes_in_only_where_it_is_used),
         TEST(toolkit_headers_are_found),
+        TEST(specialisation_that_only_the_toolkit_uses_stays),
         TEST(device_runtime_is_declared),
         TEST(template_may_be_named_with_the_programs_types),
         TEST(device_code_that_the_kernel_does_not_use_may_fail),
