@@ -1,25 +1,24 @@
 // Four ways to write out = 2 * in, with four neighbouring elements to a thread.
-__device__ int first_element() { return 4 * (blockIdx.x * blockDim.x + threadIdx.x); }
+__device__ size_t first_element() { return 4 * size_t(blockIdx.x * blockDim.x + threadIdx.x); }
 
 // out may overlap in, so each store has to come before the next load.
 __global__ void plain(const float *in, float *out) {
-  int i = first_element();
+  size_t i = first_element();
   for (int k = 0; k < 4; k++) out[i + k] = 2 * in[i + k];
 }
 
 // No overlap: the loads may go first. The compiler still knows of only 4-byte alignment.
 __global__ void restricted(const float *__restrict__ in, float *__restrict__ out) {
-  int i = first_element();
+  size_t i = first_element();
   for (int k = 0; k < 4; k++) out[i + k] = 2 * in[i + k];
 }
 
-// A promise of 16-byte alignment, with all the loads before the stores.
-__global__ void aligned(const float *in, float *out) {
-  const float *from = (const float *)__builtin_assume_aligned(in + first_element(), 16);
-  float *to = (float *)__builtin_assume_aligned(out + first_element(), 16);
-  float values[4];
-  for (int k = 0; k < 4; k++) values[k] = from[k];
-  for (int k = 0; k < 4; k++) to[k] = 2 * values[k];
+// No overlap, and a promise of 16-byte alignment.
+__global__ void aligned(const float *__restrict__ in, float *__restrict__ out) {
+  in = (const float *)__builtin_assume_aligned(in, 16);
+  out = (float *)__builtin_assume_aligned(out, 16);
+  size_t i = first_element();
+  for (int k = 0; k < 4; k++) out[i + k] = 2 * in[i + k];
 }
 
 // The type itself carries the alignment.

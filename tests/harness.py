@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -60,6 +61,16 @@ class Case(unittest.TestCase):
         """The results of an experiment with one case, by trial name."""
         results = self.document(experiment, *args, **options)["results"]
         return {result["variant"]: result for result in results}
+
+
+def npy(code, values):
+    """A .npy file's bytes; `code` is the struct module's letter for the elements."""
+    values = list(values)
+    kind = "f" if code in "efd" else "u" if code.isupper() else "i"
+    descr = f"<{kind}{struct.calcsize(code)}"
+    header = repr({"descr": descr, "fortran_order": False, "shape": (len(values),)}).encode()
+    start = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
+    return start + struct.pack(f"<{len(values)}{code}", *values)
 
 
 def skip_all(reason):

@@ -77,14 +77,24 @@ static bool start_cupti(const char *path) {
            cupti->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == 0;
 }
 
-static bool cupti_works(struct arena *arena, const struct gpu *gpu) {
-    struct strings folders = tracing.tried ? (struct strings){0} : toolkits_library_folders(arena);
-    tracing.tried = true;
-    for (int64_t major = gpu->device.driver_version / 1000; major >= 12; major--)
+struct strings trace_libraries(struct arena *arena, int64_t driver_version) {
+    struct strings folders = toolkits_library_folders(arena), found = {0};
+    for (int64_t major = driver_version / 1000; major >= 12; major--)
         FOR_EACH (folder, folders) {
             const char *path = arena_printf(arena, "%s/libcupti.so.%d", *folder, (int)major);
-            tracing.working = tracing.working || (file_exists(path) && start_cupti(path));
+            if (file_exists(path))
+                LIST_ADD(arena, found, path);
         }
+    return found;
+}
+
+static bool cupti_works(struct arena *arena, const struct gpu *gpu) {
+    if (tracing.tried)
+        return tracing.working;
+    tracing.tried = true;
+    struct strings paths = trace_libraries(arena, gpu->device.driver_version);
+    FOR_EACH (path, paths)
+        tracing.working = tracing.working || start_cupti(*path);
     return tracing.working;
 }
 

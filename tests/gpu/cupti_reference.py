@@ -100,7 +100,10 @@ def measure(library, cubin, kind, n):
     durations = recorder.durations()
     if len(durations) != 4 * ROUNDS:
         sys.exit(f"CUPTI gave {len(durations)} records")
-    return {"empty": statistics.median(durations[1::4]), "saxpy": statistics.median(durations[3::4])}
+    return {
+        "empty": statistics.median(durations[1::4]),
+        "saxpy": statistics.median(durations[3::4]),
+    }
 
 
 if __name__ == "__main__":
