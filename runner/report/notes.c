@@ -74,6 +74,18 @@ static const char *wrong_text(struct arena *arena, const struct check_figures *c
                         check->elements, check->reference ? check->reference : "the reference");
 }
 
+/* A message's indented lines are quoted source, which must not be wrapped as prose. */
+static void set_source_apart(struct arena *arena, struct block *note) {
+    struct strings lines = text_split(arena, note->text, '\n'), prose = {0}, source = {0};
+    FOR_EACH (line, lines)
+        if (prose.count && text_starts(*line, "  "))
+            LIST_ADD(arena, source, text_trim(arena, *line));
+        else
+            LIST_ADD(arena, prose, *line);
+    note->text = text_join(arena, prose, "\n");
+    note->quote = source.count ? text_join(arena, source, "\n") : NULL;
+}
+
 static void say_status(struct groups *groups, const struct result *result) {
     struct arena *arena = groups->arena;
     bool failed = status_is_failure(result->status);
@@ -85,8 +97,11 @@ static void say_status(struct groups *groups, const struct result *result) {
                         : columns_spaced(arena, status_names[result->status]);
     if (!note.text)
         return;
-    if (result->status == STATUS_COMPILE_FAILED && result->compile && result->compile->log)
-        note.quote = log_excerpt(arena, result->compile->log, note.text);
+    set_source_apart(arena, &note);
+    const char *log = result->compile ? result->compile->log : NULL;
+    const char *excerpt =
+        log && result->status == STATUS_COMPILE_FAILED ? log_excerpt(arena, log, note.text) : NULL;
+    note.quote = excerpt ? excerpt : note.quote;
     if (result->status == STATUS_WRONG && result->check)
         note.quote = mismatch_lines(arena, result->check);
     say(groups, result, note);

@@ -148,7 +148,7 @@ static void failures_come_with_the_log_or_the_mismatches(UNUSED_STATE) {
     LIST_ADD(test_arena, wrong->check->first_mismatches, {"y", 7, "nan", "2.5"});
     struct result *broken = trials_add(results, "broken", NAN);
     broken->status = STATUS_COMPILE_FAILED;
-    broken->message = "a.cu:3: q is undefined";
+    broken->message = "a.cu:3: q is undefined\n    y = q;";
     broken->compile->log = "a.cu(1): warning: unused\na.cu(3): error: q is undefined\n  y = q;\n";
     results->complete = false;
     const char *table = table_of(results);
