@@ -91,6 +91,8 @@ def kinds_of(instruction):
     if name == "MUFU":
         function = modifiers[0].removesuffix("64H")
         yield "approximations." + FUNCTIONS.get(function, function.lower())
+    if name == "LDG" and "CONSTANT" in modifiers:
+        yield "readonly_loads"
     if name in ACCESSES:
         width = re.search(r"\.[US]?(8|16|64|128|256)\b", opcode)
         yield f"{ACCESSES[name]}.b{width[1] if width else 32}"

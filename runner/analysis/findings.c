@@ -27,6 +27,7 @@ static const struct rule {
     {"spills", finding_spills, EXPLAINS},
     {"local-memory", finding_local_memory, EXPLAINS},
     {"widths", finding_widths, EXPLAINS},
+    {"read-only-loads", finding_readonly_loads, EXPLAINS},
     {"occupancy", finding_occupancy, EXPLAINS},
     {"module", finding_module},
     {"jit", finding_jit, SAID_ONCE},

@@ -10,7 +10,7 @@ static bool is_debug(const struct result *result) {
 bool finding_debug(struct subject *subject) {
     const struct result *result = subject->result, *baseline = subject->baseline;
     bool is_optimised = finding_option(result, "--dopt") != NULL;
-    if (!is_debug(result))
+    if (!is_debug(result) || (baseline && !is_debug(baseline) && result->versus->same_code))
         return false;
     if (!baseline || is_debug(baseline) || !result->code || !baseline->code ||
         baseline->code->instructions < 1) {

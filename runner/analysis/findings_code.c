@@ -224,6 +224,22 @@ bool finding_widths(struct subject *subject) {
     return finding_suggest_diff(subject);
 }
 
+bool finding_readonly_loads(struct subject *subject) {
+    const struct mix *ours, *theirs;
+    if (!have_mixes(subject, &ours, &theirs) || ours->readonly_loads == 0 ||
+        theirs->readonly_loads > 0)
+        return false;
+    int64_t loads = widest_of(&ours->loads).total;
+    if (loads != widest_of(&theirs->loads).total)
+        return false;
+    finding_say(subject,
+                "it marks %" PRId64 " of its %s as read-only (LDG.CONSTANT), which frees "
+                "the compiler to move them past stores; %s marks none.",
+                ours->readonly_loads, finding_count(subject, loads, "load"),
+                subject->baseline->variant);
+    return finding_suggest_diff(subject);
+}
+
 static void say_limit(struct subject *subject, const struct result *result) {
     const struct code *code = result->code;
     const int64_t *block = result->settings.block;
@@ -306,10 +322,13 @@ bool finding_other_code(struct subject *subject) {
     if (!theirs || subject->case_size > MAX_TRIALS)
         return false;
     const char *change = largest_change(subject);
-    finding_say(subject, "the machine code differs from %s's: %s against %" PRId64 "%s",
-                subject->baseline->variant,
-                finding_count(subject, ours->instructions, "instruction"), theirs->instructions,
-                change ? change : "");
+    finding_say(subject, "the machine code differs from %s's: %s", subject->baseline->variant,
+                finding_count(subject, ours->instructions, "instruction"));
+    if (ours->instructions == theirs->instructions)
+        finding_say(subject, " in both");
+    else
+        finding_say(subject, " against %" PRId64, theirs->instructions);
+    finding_say(subject, "%s", change ? change : "");
     if (ours->registers != theirs->registers)
         finding_say(subject, ", %" PRId64 " registers against %" PRId64, ours->registers,
                     theirs->registers);

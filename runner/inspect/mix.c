@@ -163,6 +163,14 @@ static bool is_promotion(const char *instruction) {
     return sass_bits(instruction, 75, 3) == F64 && sass_bits(instruction, 84, 3) == F32;
 }
 
+/* LDG.CONSTANT, which is what ld.global.nc becomes. */
+static bool is_readonly_load(const char *instruction, int arch) {
+    enum { OPERATION_LDG = 0x181 };
+    uint64_t operation = sass_bits(instruction, 0, 9);
+    return (operation == OPERATION_LDG || kinds[operation] == LOAD_256) &&
+           (arch < 80 ? sass_bits(instruction, 79, 2) == 0 : sass_bits(instruction, 77, 4) == 4);
+}
+
 static void add_instruction(struct mix *mix, const char *instruction, int arch) {
     enum kind kind = kind_of(instruction, arch);
     uint64_t size = sass_bits(instruction, 73, 3);
@@ -199,6 +207,7 @@ static void add_instruction(struct mix *mix, const char *instruction, int arch) 
     case LOCAL_STORE: mix->local_stores++; break;
     }
     mix->fma += kind == FP32_FMA || kind == FP64_FMA;
+    mix->readonly_loads += kind != OTHER && is_readonly_load(instruction, arch);
     mix->calls += kind == CALL;
     mix->promotions += kind == WIDE_CONVERSION && is_promotion(instruction);
 }

@@ -18,8 +18,8 @@ static LAYOUT(mix_layout, FIELD(INT, fp16), FIELD(INT, fp32), FIELD(INT, fp64), 
               FIELD(INT, promotions), FIELD(INT, exact_divisions),
               FIELD_OF(STRUCT, approximations, approximations_layout), FIELD(INT, atomics),
               FIELD(INT, shared_loads), FIELD(INT, shared_stores), FIELD(INT, local_loads),
-              FIELD(INT, local_stores), FIELD_OF(STRUCT, loads, widths_layout),
-              FIELD_OF(STRUCT, stores, widths_layout));
+              FIELD(INT, local_stores), FIELD(INT, readonly_loads),
+              FIELD_OF(STRUCT, loads, widths_layout), FIELD_OF(STRUCT, stores, widths_layout));
 #undef SELF
 
 #define SELF struct occupancy

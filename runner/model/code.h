@@ -22,6 +22,7 @@ struct mix {
     int64_t exact_divisions; /* float divisions that are correctly rounded */
     struct approximations approximations;
     int64_t atomics, shared_loads, shared_stores, local_loads, local_stores;
+    int64_t readonly_loads; /* the loads of data that the kernel is known not to write */
     struct widths loads, stores;
 };
 

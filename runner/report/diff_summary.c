@@ -31,6 +31,7 @@ static const struct figure {
     MIX("64-bit loads", loads.b64),
     MIX("128-bit loads", loads.b128),
     MIX("256-bit loads", loads.b256),
+    MIX("read-only loads", readonly_loads),
     MIX("8-bit stores", stores.b8),
     MIX("16-bit stores", stores.b16),
     MIX("32-bit stores", stores.b32),

@@ -11,6 +11,8 @@ static void debug_gives_the_growth_and_hides_its_side_effects(UNUSED_STATE) {
     assert_int_equal(scene.trial->findings.count, 1);
     scene_add_flag(scene.trial, "--dopt=on");
     assert_lacks(scene_finding(scene, scene.trial, "debug"), "optimisation off");
+    scene_make_same_code(scene);
+    assert_silent(scene, "debug");
 }
 
 static void a_debug_baseline_is_pointed_out(UNUSED_STATE) {
@@ -115,6 +117,14 @@ static void widths_ignore_more_loads_of_the_same_width(UNUSED_STATE) {
         "loads widened from 32 to 128 bits (2 of its 3), and stores narrowed from 32 to 8");
 }
 
+static void read_only_loads_are_news_only_among_the_same_loads(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    scene.trial->code->mix->readonly_loads = 6;
+    assert_finding(scene, "read-only-loads", "marks 6 of its 8 loads as read-only");
+    scene.trial->code->mix->loads.b32 = 14;
+    assert_silent(scene, "read-only-loads");
+}
+
 static void occupancy_names_its_limit_and_does_not_argue_with_the_clock(UNUSED_STATE) {
     struct scene scene = scene_timed();
     scene.trial->code->occupancy->share = 0.94;
@@ -145,7 +155,7 @@ static void an_older_arch_is_measured_against_the_baseline_or_the_gpu(UNUSED_STA
 static void other_code_admits_that_no_cause_is_visible(UNUSED_STATE) {
     struct scene scene = scene_timed();
     scene.trial->code->mix->integer = 7;
-    assert_finding(scene, "other-code", "100 instructions against 100 (integer: 7 against 0).  ");
+    assert_finding(scene, "other-code", "100 instructions in both (integer: 7 against 0).  ");
     scene.trial->versus->verdict = VERDICT_SLOWER;
     assert_finding(scene, "other-code", "These figures do not show why it is slower.");
     scene.trial->code->mix->loads.b64 = 1;
@@ -179,6 +189,7 @@ int main(void) {
         TEST(spills_name_the_cap),
         TEST(local_memory_is_news_only_when_the_baseline_has_none),
         TEST(widths_ignore_more_loads_of_the_same_width),
+        TEST(read_only_loads_are_news_only_among_the_same_loads),
         TEST(occupancy_names_its_limit_and_does_not_argue_with_the_clock),
         TEST(an_older_arch_is_measured_against_the_baseline_or_the_gpu),
         TEST(other_code_admits_that_no_cause_is_visible),
