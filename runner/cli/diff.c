@@ -58,7 +58,7 @@ static enum exit_status show(const struct arguments *arguments, const struct res
     struct arena *arena = arguments->arena;
     struct error err;
     const struct result *trials[2] = {0};
-    const struct listing *listings[2];
+    const struct listing *listings[2] = {0};
     if (!find_trials(results, names, trials, &err))
         return console_fail(&err);
     struct diff_view view = {

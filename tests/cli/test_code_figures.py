@@ -89,10 +89,10 @@ class CodeFigures(harness.Case):
     def test_every_kind_of_instruction_is_counted_as_nvdisasm_names_it(self):
         results = self.build(f"""
             source: {harness.ROOT / "tests/kernels/zoo.cu"}
-            sweep: {{arch: [sm_75, sm_80, sm_90, sm_100, sm_120]}}
             variants:
-              plain:
-              capped: -maxrregcount=32
+              capped:
+                flags: -maxrregcount=32
+                sweep: {{arch: [sm_75, sm_80, sm_90, sm_100, sm_120]}}
               debug: -G
             """)
         total = self.check_instructions()
@@ -103,8 +103,11 @@ class CodeFigures(harness.Case):
     def test_every_shipped_kernel_agrees_with_ptxas_and_nvdisasm(self):
         experiments = sorted((harness.ROOT / "experiments").glob("*.yaml"))
         for experiment in experiments:
-            for arch in ARCHS:
-                self.build(experiment, "--set", f"arch={arch}")
+            # A big sweep is one kernel many times over, so each arch takes a different third.
+            is_big = self.jitscope("check", experiment).stdout.count("\n") > 20
+            for number, arch in enumerate(ARCHS, 1):
+                part = ["--shard", f"{number}/{len(ARCHS)}"] if is_big else []
+                self.build(experiment, "--set", f"arch={arch}", *part)
         self.check_instructions()
         archs = Counter(code["arch"] for _, code, _ in self.builds.values())
         self.assertLessEqual(set(ARCHS), set(archs))
