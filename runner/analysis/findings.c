@@ -60,6 +60,14 @@ const char *finding_count(const struct subject *subject, int64_t count, const ch
     return arena_printf(subject->arena, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+const char *finding_lengths(const struct subject *subject) {
+    int64_t ours = subject->result->code->instructions;
+    int64_t theirs = subject->baseline->code->instructions;
+    const char *count = finding_count(subject, ours, "instruction");
+    return ours == theirs ? arena_printf(subject->arena, "%s in both", count)
+                          : arena_printf(subject->arena, "%s against %" PRId64, count, theirs);
+}
+
 const char *finding_list(const struct subject *subject, struct strings items) {
     if (items.count < 2)
         return text_join(subject->arena, items, "");

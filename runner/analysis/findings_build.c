@@ -134,9 +134,7 @@ bool finding_older_arch(struct subject *subject) {
         finding_say(subject, ", and the machine code came out the same.");
         return true;
     }
-    finding_say(subject, ", and the machine code differs: %s against %" PRId64 ".",
-                finding_count(subject, result->code->instructions, "instruction"),
-                baseline->code->instructions);
+    finding_say(subject, ", and the machine code differs: %s.", finding_lengths(subject));
     return finding_suggest_diff(subject);
 }
 

@@ -33,7 +33,7 @@ static void say_error(struct subject *subject) {
         finding_say(subject, " The output differs from %s by up to %.2g",
                     check->reference ? check->reference : "the reference", check->max_abs);
         if (isfinite(check->max_ulp))
-            finding_say(subject, " (%.0f ulp)", check->max_ulp);
+            finding_say(subject, ", and by up to %.0f ulp", check->max_ulp);
         finding_say(subject, ".");
     } else if (differs) {
         finding_say(subject, " The output differs by more than any finite amount.");
@@ -97,9 +97,7 @@ bool finding_fast_math(struct subject *subject) {
                     finding_list(subject, swaps));
     else
         return false;
-    finding_say(subject, ": %s against %" PRId64 ".",
-                finding_count(subject, subject->result->code->instructions, "instruction"),
-                subject->baseline->code->instructions);
+    finding_say(subject, ": %s.", finding_lengths(subject));
     say_error(subject);
     return finding_suggest_diff(subject);
 }
@@ -251,7 +249,7 @@ static void say_limit(struct subject *subject, const struct result *result) {
                     units_bytes(subject->arena,
                                 (double)code->shared_bytes + (double)result->settings.shared));
     else
-        finding_say(subject, "blocks of %.0f threads",
+        finding_say(subject, "a block size of %.0f",
                     (double)block[0] * (double)block[1] * (double)block[2]);
 }
 
@@ -322,13 +320,8 @@ bool finding_other_code(struct subject *subject) {
     if (!theirs || subject->case_size > MAX_TRIALS)
         return false;
     const char *change = largest_change(subject);
-    finding_say(subject, "the machine code differs from %s's: %s", subject->baseline->variant,
-                finding_count(subject, ours->instructions, "instruction"));
-    if (ours->instructions == theirs->instructions)
-        finding_say(subject, " in both");
-    else
-        finding_say(subject, " against %" PRId64, theirs->instructions);
-    finding_say(subject, "%s", change ? change : "");
+    finding_say(subject, "the machine code differs from %s's: %s%s", subject->baseline->variant,
+                finding_lengths(subject), change ? change : "");
     if (ours->registers != theirs->registers)
         finding_say(subject, ", %" PRId64 " registers against %" PRId64, ours->registers,
                     theirs->registers);

@@ -28,6 +28,8 @@ const struct result *finding_twin(const struct subject *subject, enum launch_mod
                                   enum loading loading, enum warmth jit_cache);
 /* "3 loads", "1 load". */
 const char *finding_count(const struct subject *subject, int64_t count, const char *noun);
+/* "19 instructions against 24", for a trial and a baseline that both have code. */
+const char *finding_lengths(const struct subject *subject);
 /* "a", "a and b", "a, b and c". */
 const char *finding_list(const struct subject *subject, struct strings items);
 /* The last option that starts with `prefix` as the compiler got it, or NULL. */

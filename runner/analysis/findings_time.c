@@ -194,11 +194,11 @@ bool finding_graph(struct subject *subject) {
         return false;
     double saved_ns = stream->run->ns - result->run->ns;
     double runs = ceil(result->run->graph_build_ns / saved_ns);
-    finding_say(subject,
-                "the graph saves %s a run over %s and took %s to build, so it pays from "
-                "%.0f run%s on.",
-                duration(subject, saved_ns), stream->variant,
-                duration(subject, result->run->graph_build_ns), runs, units_plural(runs));
+    finding_say(
+        subject,
+        "the graph saves %s a run over %s and took %s to build, so it has paid after %.0f run%s.",
+        duration(subject, saved_ns), stream->variant,
+        duration(subject, result->run->graph_build_ns), runs, units_plural(runs));
     return true;
 }
 

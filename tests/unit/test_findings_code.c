@@ -66,7 +66,8 @@ static void fast_math_says_what_became_what_and_the_error(UNUSED_STATE) {
     assert_finding(scene, "fast-math", "Its error was not measured.  jitscope diff");
     scene.trial->check =
         &(struct check_figures){OUTCOME_CLOSE, "release", .max_abs = 3.1e-6, .max_ulp = 52};
-    assert_finding(scene, "fast-math", "differs from release by up to 3.1e-06 (52 ulp).");
+    assert_finding(scene, "fast-math",
+                   "differs from release by up to 3.1e-06, and by up to 52 ulp.");
 }
 
 static void fma_is_not_mistaken_for_unrolling(UNUSED_STATE) {

@@ -88,7 +88,7 @@ static void a_graph_says_when_it_pays(UNUSED_STATE) {
     assert_silent(scene, "graph");
     scene.trial->run->ns = scene.trial->run->ci_ns[1] = 25e3;
     assert_finding(scene, "graph", "saves 75.0 µs a run over release and took 400 µs to build");
-    assert_finding(scene, "graph", "from 6 runs on");
+    assert_finding(scene, "graph", "paid after 6 runs");
 }
 
 static void transfers_must_fill_the_run(UNUSED_STATE) {
