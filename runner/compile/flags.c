@@ -60,25 +60,26 @@ static void drop(struct translation *job, const char *written, const char *reaso
         LIST_ADD(job->arena, job->flags->notes, note);
 }
 
-static bool unknown_flag(struct translation *job, const char *word) {
-    struct arena *arena = job->arena;
+static const char *suggest(struct arena *arena, const char *word) {
     struct strings spellings = {0};
     for (const struct flag *flag = flag_table; flag->name; flag++) {
         LIST_ADD(arena, spellings, flag->name);
         if (flag->alias)
             LIST_ADD(arena, spellings, flag->alias);
     }
-    const char *name = arena_copy(arena, word, strcspn(word, "= \t"));
-    const char *suggestion = text_suggest(arena, name, spellings);
+    return text_suggest(arena, arena_copy(arena, word, strcspn(word, "= \t")), spellings);
+}
+
+static bool unknown_flag(struct translation *job, const char *word) {
+    /* GCC's families, which CMake has nvcc forward to the host compiler. */
+    static const char *const gcc[] = {"-W",    "-march=", "-mtune=", "-mavx",
+                                      "-msse", "-fPIC",   "-fno-",   NULL};
+    bool is_gcc = flags_any((struct strings){&word, 1}, gcc);
+    const char *suggestion = is_gcc ? "" : suggest(job->arena, word);
     if (word[0] != '-')
         return error_input(job->err, "\"%s\" is not a flag%s", word,
                            *suggestion ? suggestion : "; flags start with \"-\"");
-    /* GCC's families, which CMake has nvcc forward to the host compiler. */
-    bool is_gcc = text_starts(word, "-W") || text_starts(word, "-march=") ||
-                  text_starts(word, "-mtune=") || text_starts(word, "-mavx") ||
-                  text_starts(word, "-msse") || text_equal(word, "-fPIC") ||
-                  (text_starts(word, "-f") && !*suggestion);
-    if (!is_gcc)
+    if (!is_gcc && (*suggestion || !text_starts(word, "-f")))
         return error_input(job->err, "unknown flag \"%s\"%s", word, suggestion);
     drop(job, word, flag_host_only);
     return true;

@@ -187,3 +187,12 @@ double linker_run(struct arena *arena, struct linker *linker, const struct pass 
         linked.succeeded ? arena_printf(arena, "%s\n%s", result->log, linked.log) : linked.log;
     return linked.ns;
 }
+
+#ifdef JITSCOPE_SANITIZE
+/* nvJitLink leaks. NOLINTBEGIN(bugprone-reserved-identifier): LeakSanitizer chose the name. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libnvJitLink\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif

@@ -19,6 +19,7 @@ static const char qualifiers[] = "const volatile __restrict__ __restrict *";
 struct survey {
     struct arena *arena;
     struct map macros, aliases;
+    struct text *stubs; /* gets each fixed kernel, with an empty body */
     bool has_own_folders;
     bool is_doubtful; /* as a whole */
 };
@@ -107,7 +108,14 @@ static bool kernels_are_fixed(const struct survey *survey, struct tokens tokens,
             const struct token *name = fixed_kernel(survey, at, end);
             if (!name || !is_plain || conditions || braces)
                 return false;
-            LIST_ADD(survey->arena, names, token_text(survey->arena, name));
+            const char *text = token_text(survey->arena, name);
+            /* A prototype and its definition may name their parameters differently. */
+            const struct token *close = token_closing(name + 1, end);
+            if (close + 1 < end && token_is(close + 1, "{")) {
+                LIST_ADD(survey->arena, names, text);
+                text_printf(survey->stubs, "__global__ void %.*s {}\n",
+                            (int)(close->start + 1 - name->start), name->start);
+            }
         } else {
             braces += token_is(at, "{") - token_is(at, "}");
             is_plain = token_among(at, "; }") ||
@@ -120,8 +128,9 @@ static bool kernels_are_fixed(const struct survey *survey, struct tokens tokens,
     return names.count > 0;
 }
 
-static bool is_fixed(struct arena *arena, const struct build_request *request) {
-    struct survey survey = {arena, {.arena = arena}, {.arena = arena}};
+struct blob signatures_stubs(struct arena *arena, const struct build_request *request) {
+    struct text stubs = {.arena = arena};
+    struct survey survey = {arena, {.arena = arena}, {.arena = arena}, &stubs};
     survey.has_own_folders =
         request->include.count || flags_any(request->options, (const char *[]){"-I", NULL});
     survey.is_doubtful = flags_any(
@@ -135,8 +144,14 @@ static bool is_fixed(struct arena *arena, const struct build_request *request) {
     }
     struct tokens tokens = tokens_read(arena, headers_decode(arena, request->source));
     survey_source(&survey, tokens);
-    return tokens.count && !survey.is_doubtful &&
-           kernels_are_fixed(&survey, tokens, request->kernels);
+    if (!tokens.count || survey.is_doubtful ||
+        !kernels_are_fixed(&survey, tokens, request->kernels))
+        return (struct blob){0};
+    const char *text = arena_printf(
+        arena, "%s%s%s", strstr(text_string(&stubs), "half") ? "#include <cuda_fp16.h>\n" : "",
+        strstr(text_string(&stubs), "bfloat16") ? "#include <cuda_bf16.h>\n" : "",
+        text_string(&stubs));
+    return (struct blob){text, strlen(text)};
 }
 
 const char *signatures_key(struct arena *arena, const struct compiler *compiler,
@@ -150,7 +165,7 @@ const char *signatures_key(struct arena *arena, const struct compiler *compiler,
     shared.purpose = BUILD_SIGNATURE;
     shared.options = flags_without(scratch, request->options, unseen);
     shared.arch.is_ptx = true;
-    if (is_fixed(scratch, request))
+    if (signatures_stubs(scratch, request).data)
         shared = (struct build_request){.source = request->source, .kernels = request->kernels};
     const char *key = cache_key(arena, compiler, &shared);
     arena_destroy(scratch);

@@ -10,3 +10,6 @@
  * variables. */
 const char *signatures_key(struct arena *arena, const struct compiler *compiler,
                            const struct build_request *request);
+/* When no define or option can change the kernels' parameters: a source of just those kernels, with
+ * empty bodies. Otherwise `data` is NULL. */
+struct blob signatures_stubs(struct arena *arena, const struct build_request *request);

@@ -15,6 +15,7 @@
 #include "compile/nvcc.h"
 #include "compile/nvrtc.h"
 #include "compile/prepare.h"
+#include "compile/signatures.h"
 #include "compile/tokens.h"
 #include "inspect/image.h"
 
@@ -239,8 +240,8 @@ static struct pass_result make(struct job *job) {
     return result;
 }
 
-void toolchain_build(struct arena *arena, struct toolchain *toolchain,
-                     const struct build_request *request, struct build *build) {
+static void build_once(struct arena *arena, struct toolchain *toolchain,
+                       const struct build_request *request, struct build *build) {
     const struct compiler *compiler = toolchain->compiler;
     struct job job = {
         arena,         toolchain, compiler, request, headers_decode(arena, request->source),
@@ -275,4 +276,19 @@ void toolchain_build(struct arena *arena, struct toolchain *toolchain,
     build->figures.cpu_ns = result.cpu_ns;
     build->figures.unused_defines = defines_unused(&job);
     build->cacheable = toolchain->sees_files && !depends_on_the_clock(&job);
+}
+
+void toolchain_build(struct arena *arena, struct toolchain *toolchain,
+                     const struct build_request *request, struct build *build) {
+    build_once(arena, toolchain, request, build);
+    if (!build->failure || request->purpose != BUILD_SIGNATURE ||
+        request->defines.count + request->options.count == 0)
+        return;
+    /* This signature may serve a whole sweep, so it must not fail for the sake of one value. */
+    struct build_request bare = {BUILD_SIGNATURE,  request->name,
+                                 request->folder,  signatures_stubs(arena, request),
+                                 request->kernels, .arch = request->arch};
+    if (bare.source.data)
+        build_once(arena, toolchain, &bare, build);
+    build->cacheable = false;
 }
