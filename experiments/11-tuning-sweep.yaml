@@ -1,7 +1,7 @@
 name: tuning a transpose
 about: Of tile size, rows of threads and padding, which matters, and how near does the best get to peak?
 source: ../kernel_src/transpose.cu
-params: {side: 4096}
+params: {side: 8192}
 buffers: {in: side**2, out: side**2}
 block: [TILE, ROWS]
 grid: [side / TILE, side / TILE]

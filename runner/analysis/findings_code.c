@@ -32,7 +32,8 @@ static void say_error(struct subject *subject) {
     } else if (differs && isfinite(check->max_abs)) {
         finding_say(subject, " The output differs from %s by up to %.2g",
                     check->reference ? check->reference : "the reference", check->max_abs);
-        if (isfinite(check->max_ulp))
+        /* Beside an element near zero, a harmless error is millions of ulp. */
+        if (isfinite(check->max_ulp) && !(check->max_rel > 10 * check->max_scaled))
             finding_say(subject, ", and by up to %.0f ulp", check->max_ulp);
         finding_say(subject, ".");
     } else if (differs) {

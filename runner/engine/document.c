@@ -41,6 +41,7 @@ static void describe_experiment(struct run *run, struct experiment_info *info) {
         .name = experiment->name,
         .about = experiment->about,
         .path = path_absolute(run->arena, experiment->path),
+        .typed_path = experiment->path,
         .text = experiment->text,
         .overrides = experiment->overrides,
         .sources = {run->plan->sources.items, run->plan->sources.count},

@@ -6,6 +6,7 @@
 #include "compile/cache.h"
 #include "engine/builds.h"
 #include "engine/document.h"
+#include "engine/jit.h"
 #include "engine/listings.h"
 #include "engine/measure.h"
 #include "engine/outcome.h"
@@ -122,7 +123,7 @@ static bool work(struct run *run) {
         return false;
     if (!options->stay_warm && !options->listings)
         pool_dismiss(&run->engine->pool);
-    if ((!options->code_only && !outcome_bind(run)) || !outcome_of_driver(run))
+    if ((!options->code_only && !outcome_bind(run)) || !jit_inspect_all(run))
         return false;
     versus_compare_code(run);
     return (options->code_only || measure_all(run)) && (!options->listings || listings_add(run)) &&
@@ -160,21 +161,38 @@ struct results *engine_run(struct engine *engine, struct arena *arena,
     return run.results;
 }
 
+static const struct build *build_alone(struct run *run, const struct compiler *compiler,
+                                       const struct build_request *request) {
+    struct jobs jobs = {0};
+    const struct artifact *artifact = builds_request(run, compiler, request, &jobs);
+    return builds_make(run, jobs) ? artifact->job.build : NULL;
+}
+
 bool engine_signature(struct engine *engine, struct arena *arena, struct build_request request,
                       struct signature *signature, struct error *err) {
     struct run run = new_run(engine, arena, err);
     struct plan limits = {.measure = measure_defaults};
-    struct jobs jobs = {0};
     run.plan = &limits;
     run.results = layout_new(arena, &results_layout);
     request.purpose = BUILD_SIGNATURE;
     request.arch = (struct arch){(int)device_assumed.capability};
     const struct compiler *compiler =
         compilers_choose(arena, compilers_find(arena), "nvrtc", 0, err);
-    const struct artifact *probe =
-        compiler ? builds_request(&run, compiler, &request, &jobs) : NULL;
-    if (!probe || !builds_make(&run, jobs))
+    const struct build *build = compiler ? build_alone(&run, compiler, &request) : NULL;
+    /* Only a timed build needs a kernel, and so explains why there is none. */
+    request.purpose = BUILD_TIMED;
+    if (build && !build->failure && !build->signature.kernels.count)
+        build = build_alone(&run, compiler, &request);
+    if (!build)
         return false;
-    *signature = probe->job.build->signature;
-    return !probe->job.build->failure || error_input(err, "%s", probe->job.build->failure);
+    if (build->failure)
+        return error_input(err, "%s", build->failure);
+    *signature = build->signature;
+    FOR_EACH (kernel, signature->kernels)
+        if (request.kernels.count && strings_contain(build->symbols, kernel->symbol)) {
+            struct kernel first = signature->kernels.items[0];
+            signature->kernels.items[0] = *kernel;
+            *kernel = first;
+        }
+    return true;
 }

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "engine/builds.h"
+#include "engine/jit.h"
 #include "inspect/image.h"
 #include "inspect/listing.h"
 
@@ -72,7 +73,7 @@ static bool build_with_lines(struct run *run, struct pages pages) {
 }
 
 /* The cubin with lines is listed only if it is the very code that was timed. */
-static bool choose_input(struct run *run, struct page *page) {
+static bool choose_input(struct run *run, struct session *jit, struct page *page) {
     const struct artifact *timed = page->item->build;
     const struct build *build = timed->job.build,
                        *lines = page->with_lines ? page->with_lines->job.build : NULL;
@@ -87,12 +88,7 @@ static bool choose_input(struct run *run, struct page *page) {
         return true;
     struct gpu_reply reply = {.cubin = lines->image};
     struct program program = {lines->image, lines->kind};
-    struct session *session = &run->engine->session;
-    if (timed->jit && timed->cubin.size &&
-        (!session_ensure(session, NULL, run->err) ||
-         !session_call(run->arena, session,
-                       (struct gpu_request){OP_MACHINE_CODE, .flag = true, .program = &program},
-                       &reply, run->err)))
+    if (timed->jit && timed->cubin.size && !jit_compile(run, jit, &program, true, &reply))
         return false;
     const struct code *code =
         build->code ? image_code(run->arena, reply.cubin, lines->symbols, NULL, &page->err) : NULL;
@@ -120,15 +116,16 @@ bool listings_add(struct run *run) {
         run->options->note(
             "listing only 128 builds, the baselines and the fastest; --only chooses others");
     pages.count = pages.count < MOST_LISTINGS ? pages.count : MOST_LISTINGS;
-    if (!build_with_lines(run, pages))
-        return false;
+    struct session jit = {0};
+    bool ok = build_with_lines(run, pages);
     FOR_EACH (page, pages)
-        if (!choose_input(run, page))
-            return false;
+        ok = ok && choose_input(run, &jit, page);
+    session_end_aside(&jit);
+    if (!ok)
+        return false;
     run_progress(run, "disassembling %zu builds", pages.count);
     parallel_for(pages.count, builds_parallelism(run->options, &run->plan->measure), make_listing,
                  pages.items);
-    bool ok = true;
     FOR_EACH (page, pages) {
         page->listing.id = page->item->build->listing = page->item->build->job.key;
         if (page->ok)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+
 #include "base/lock.h"
 #include "engine/rounds.h"
 #include "engine/startup.h"
@@ -120,25 +120,22 @@ static bool measure_cases(struct run *run) {
 
 /* The driver reads a mode once, so each mode's loads and first launches get a process. */
 static bool measure_mode(struct run *run, enum loading loading, enum warmth jit_cache) {
-    struct session *usual = &run->engine->session;
-    struct session session = {
-        .device = usual->device, .timeout_ns = usual->timeout_ns, .mode = {loading}};
-    bool ok = true;
-    FOR_EACH (each, run->items) {
-        struct item *item = *each;
-        const struct trial_settings *settings = &item->trial->settings;
-        if (!ok || !item->runnable || !trials_need_mode(item) || settings->loading != loading ||
-            settings->jit_cache != jit_cache)
-            continue;
-        if (jit_cache == WARMTH_WARM && !session.mode.jit_cache)
-            ok = (session.mode.jit_cache = file_temp_folder(run->arena, run->err)) != NULL;
-        run_progress(run, "loading %s in a process of its own", item->trial->name);
-        ok = ok && session_release(usual, true, run->err) &&
-             trials_time_load(run, &session, item) && session_release(&session, false, run->err);
+    struct session *usual = &run->engine->session, aside = {0};
+    struct items items = {0};
+    FOR_EACH (item, run->items) {
+        const struct trial_settings *settings = &(*item)->trial->settings;
+        if ((*item)->runnable && trials_need_mode(*item) && settings->loading == loading &&
+            settings->jit_cache == jit_cache)
+            LIST_ADD(run->arena, items, *item);
     }
-    session_close(&session);
-    if (session.mode.jit_cache)
-        file_remove_tree(session.mode.jit_cache);
+    bool ok = !items.count || (session_release(usual, true, run->err) &&
+                               session_aside(run->arena, usual, loading, jit_cache == WARMTH_WARM,
+                                             &aside, run->err));
+    FOR_EACH (item, items) {
+        run_progress(run, "loading %s in a process of its own", (*item)->trial->name);
+        ok = ok && trials_time_load(run, &aside, *item) && session_release(&aside, false, run->err);
+    }
+    session_end_aside(&aside);
     return ok;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "experiment/trial.h"
-#include "inspect/image.h"
+
 #include "inspect/occupancy.h"
 
 /* Inline code's lines are more useful counted in the experiment's file. */
@@ -20,7 +20,7 @@ static const char *locate_failure(struct arena *arena, const struct trial *trial
 
 static void describe_program(struct arena *arena, struct artifact *artifact) {
     const struct build *build = artifact->job.build;
-    artifact->program = (struct program){build->image, build->kind, build->symbols};
+    artifact->program = (struct program){build->image, build->kind, build->symbols, artifact->jit};
     FOR_EACH (variable, build->signature.variables)
         if (!variable->is_constant)
             LIST_ADD(arena, artifact->program.variables, variable->symbol);
@@ -125,38 +125,6 @@ bool outcome_bind(struct run *run) {
     FOR_EACH (each, run->items) {
         struct trial_settings *settings = &(*each)->result->settings;
         settings->launch_hash = launch_hash(run->arena, &(*each)->binding.launch);
-    }
-    return true;
-}
-
-static bool fetch_machine_code(struct run *run, struct artifact *artifact) {
-    struct session *session = &run->engine->session;
-    struct build *build = artifact->job.build;
-    struct gpu_reply reply;
-    struct error ignored;
-    run_progress(run, "fetching the driver's machine code");
-    if (!session_ensure(session, NULL, run->err) ||
-        !session_call(run->arena, session,
-                      (struct gpu_request){OP_MACHINE_CODE, .program = &artifact->program}, &reply,
-                      run->err))
-        return false;
-    artifact->cubin = reply.failure ? (struct blob){""} : reply.cubin;
-    artifact->refusal = reply.failure ? reply.failure->message : NULL;
-    if (!reply.failure)
-        build->code = image_code(run->arena, reply.cubin, build->symbols, reply.log, &ignored);
-    if (build->code)
-        build->code->from_driver = true;
-    return true;
-}
-
-bool outcome_of_driver(struct run *run) {
-    FOR_EACH (each, run->items) {
-        struct item *item = *each;
-        if (!item->runnable || !item->build->jit)
-            continue;
-        if (!item->build->cubin.data && !fetch_machine_code(run, item->build))
-            return false;
-        outcome_of_code(run, item);
     }
     return true;
 }

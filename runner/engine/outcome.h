@@ -9,5 +9,3 @@ void outcome_of_build(struct run *run, struct item *item);
 void outcome_of_code(struct run *run, struct item *item);
 /* Binds the arguments of every item that launches, with or without a GPU. */
 bool outcome_bind(struct run *run);
-/* Has the driver compile what is PTX, so that those trials have code figures too. */
-bool outcome_of_driver(struct run *run);

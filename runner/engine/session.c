@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/units.h"
 
 enum { TICK_MS = 20 };
@@ -73,11 +74,29 @@ void session_close(struct session *session) {
     forget_slots(session);
 }
 
+bool session_aside(struct arena *arena, const struct session *usual, enum loading loading,
+                   bool cached, struct session *aside, struct error *err) {
+    *aside = (struct session){.device = usual->device,
+                              .timeout_ns = usual->timeout_ns,
+                              .mode = {loading, cached ? file_temp_folder(arena, err) : NULL}};
+    return !cached || aside->mode.jit_cache;
+}
+
+void session_end_aside(struct session *aside) {
+    session_close(aside);
+    if (aside->mode.jit_cache)
+        file_remove_tree(aside->mode.jit_cache);
+    *aside = (struct session){0};
+}
+
 bool session_open(struct session *session, enum gpu_op op, struct error *err) {
     struct arena *arena = arena_create();
     session_close(session);
-    bool ok = worker_start(&session->worker, WORKER_GPU,
-                           driver_mode_environment(arena, session->mode), err);
+    struct strings environment = driver_mode_environment(arena, session->mode);
+    /* The worker uses one stream. The usual eight queues only make it slower to start and to end.
+     */
+    LIST_ADD(arena, environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
+    bool ok = worker_start(&session->worker, WORKER_GPU, environment, err);
     if (ok)
         channel_send(session->worker.channel, &gpu_request_layout,
                      &(struct gpu_request){op, session->device});

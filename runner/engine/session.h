@@ -35,6 +35,12 @@ bool session_ensure(struct session *session, const struct program *kit, struct e
 bool session_release(struct session *session, bool buffers_too, struct error *err);
 void session_close(struct session *session);
 
+/* Sets up a session like `usual` but in another mode, with a JIT cache of its own if `cached`. */
+bool session_aside(struct arena *arena, const struct session *usual, enum loading loading,
+                   bool cached, struct session *aside, struct error *err);
+/* Closes such a session, if it was set up, and removes its cache. */
+void session_end_aside(struct session *aside);
+
 /* Waits for the reply of any worker that runs kernels. Without one, it stops the worker and sets
  * `*failure`. Fails only when interrupted. */
 bool session_await(struct arena *arena, struct worker *worker, double timeout_ns,

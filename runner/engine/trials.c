@@ -20,11 +20,16 @@ bool trials_need_mode(const struct item *item) {
     return item->trial->settings.loading != LOADING_LAZY || jit_cache_of(item) != WARMTH_COLD;
 }
 
+static struct load_figures **shared_load(const struct item *item) {
+    return &item->build->loads[item->trial->settings.loading][jit_cache_of(item)];
+}
+
 static bool send_try(struct run *run, struct arena *arena, struct session *session,
                      struct item *item, const struct check_rule *check, struct gpu_reply *reply) {
+    bool repeats_load = !*shared_load(item) && (!item->build->jit || session->mode.jit_cache);
     struct gpu_request request = {OP_TRY,
                                   item_slot(item),
-                                  session->mode.jit_cache != NULL,
+                                  repeats_load,
                                   &item->build->program,
                                   item->trial->launches ? &item->binding.launch : NULL,
                                   check};
@@ -46,12 +51,9 @@ bool trials_recall(struct run *run, struct session *session, struct item *item) 
 }
 
 static void record_load(struct run *run, struct item *item, const struct gpu_reply *reply) {
-    struct load_figures **shared =
-        &item->build->loads[item->trial->settings.loading][jit_cache_of(item)];
-    if (!*shared && reply->load) {
+    struct load_figures **shared = shared_load(item);
+    if (!*shared)
         *shared = layout_copy(run->arena, &load_figures_layout, reply->load);
-        (*shared)->jit = item->build->jit;
-    }
     item->result->load = *shared;
     if (!reply->failure && item->trial->launches)
         item->result->first_launch =

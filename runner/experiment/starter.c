@@ -4,6 +4,8 @@
 
 #include "base/unicode.h"
 
+enum { MOST_OTHER_KERNELS = 20 };
+
 /* What the names of one kernel's parameters suggest about its problem. */
 struct guess {
     struct arena *arena;
@@ -157,7 +159,7 @@ const char *starter_yaml(struct arena *arena, const struct build_request *reques
                 "source: %s\nkernel: %s\n",
                 scalar(arena, request->name),
                 scalar(arena, request->kernels.count ? request->kernels.items[0] : kernel->name));
-    for (size_t i = 1; i < signature->kernels.count; i++)
+    for (size_t i = 1; i < signature->kernels.count && i <= MOST_OTHER_KERNELS; i++)
         text_printf(&out, "#   or init --kernel %s\n",
                     unicode_printable(
                         arena, text_shell_word(arena, signature->kernels.items[i].name), false));

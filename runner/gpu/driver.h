@@ -14,7 +14,6 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphExec_st *CUgraphExec;
-typedef struct CUlinkState_st *CUlinkState;
 
 enum {
     CUDA_SUCCESS = 0,
@@ -47,8 +46,6 @@ enum {
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     CU_JIT_LOG_VERBOSE = 12,
     CU_JIT_GENERATE_LINE_INFO = 13,
-    CU_JIT_INPUT_PTX = 1,
-    CU_JIT_INPUT_FATBINARY = 2,
 
     CU_LIMIT_STACK_SIZE = 0,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
@@ -76,11 +73,7 @@ enum {
     X(CUresult, cuModuleUnload, (CUmodule))                                                        \
     X(CUresult, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                       \
     X(CUresult, cuModuleGetGlobal_v2, (CUdeviceptr *, size_t *, CUmodule, const char *))           \
-    X(CUresult, cuLinkCreate_v2, (unsigned, int *, void **, CUlinkState *))                        \
-    X(CUresult, cuLinkAddData_v2,                                                                  \
-      (CUlinkState, int, const void *, size_t, const char *, unsigned, int *, void **))            \
-    X(CUresult, cuLinkComplete, (CUlinkState, void **, size_t *))                                  \
-    X(CUresult, cuLinkDestroy, (CUlinkState))                                                      \
+    X(CUresult, cuModuleLoadDataEx, (CUmodule *, const void *, unsigned, int *, void **))          \
     X(CUresult, cuFuncGetAttribute, (int *, int, CUfunction))                                      \
     X(CUresult, cuFuncSetAttribute, (CUfunction, int, int))                                        \
     X(CUresult, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t))     \

@@ -1,14 +1,16 @@
 #include "gpu/module.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
-enum { LOG_BYTES = 1 << 16 };
+enum { LOG_BYTES = 1 << 16, CACHE_ENTRY_LIMIT_BYTES = 1 << 30 };
 
 #define SELF struct program
 LAYOUT(program_layout, FIELD(BLOB, image), FIELD(RAW, kind), FIELD(STRINGS, symbols),
-       FIELD(STRINGS, variables));
+       FIELD(BOOL, jit), FIELD(STRINGS, variables));
 #undef SELF
 
 static bool load_failed(struct arena *arena, struct gpu *gpu, const struct program *program,
@@ -84,6 +86,25 @@ static void *as_option(uintptr_t value) {
     return (void *)value; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* An entry of the JIT cache is its key and then the cubin. Each is removed once read, so that the
+ * next compile's is the only one. */
+static struct blob take_cached_cubin(struct arena *arena) {
+    const char *folder = getenv("CUDA_CACHE_PATH");
+    struct strings entries = folder ? file_glob_in(arena, folder, "*/*/*") : (struct strings){0};
+    struct blob cubin = {0}, entry;
+    struct error ignored;
+    FOR_EACH (path, entries) {
+        if (!cubin.data && file_read(arena, *path, CACHE_ENTRY_LIMIT_BYTES, &entry, &ignored)) {
+            cubin.data = memmem(entry.data, entry.size, "\177ELF", 4);
+            cubin.size = cubin.data ? entry.size - (size_t)(cubin.data - entry.data) : 0;
+        }
+        file_remove_tree(*path);
+    }
+    return cubin;
+}
+
+/* cuLink would hand a cubin over directly, but it compiles for linking, and so makes other code
+ * than a load does: for one kernel, 243 instructions where 285 ran. */
 bool module_compile(struct arena *arena, struct gpu *gpu, const struct program *program,
                     bool line_info, struct blob *cubin, const char **log) {
     char *info = arena_alloc(arena, LOG_BYTES + 1, 1),
@@ -93,17 +114,12 @@ bool module_compile(struct arena *arena, struct gpu *gpu, const struct program *
                      CU_JIT_LOG_VERBOSE,      CU_JIT_GENERATE_LINE_INFO};
     void *values[] = {info,         as_option(LOG_BYTES), errors, as_option(LOG_BYTES),
                       as_option(1), as_option(line_info)};
-    bool ptx = program->kind == IMAGE_PTX;
-    CUlinkState link;
-    void *linked;
-    if (!CU(gpu, cuLinkCreate_v2, COUNT_OF(options), options, values, &link))
-        return false;
-    bool ok = CU(gpu, cuLinkAddData_v2, link, ptx ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_FATBINARY,
-                 program->image.data, program->image.size + ptx, "module", 0, NULL, NULL) &&
-              CU(gpu, cuLinkComplete, link, &linked, &cubin->size);
-    if (ok)
-        cubin->data = arena_copy(arena, linked, cubin->size);
-    gpu->cu.cuLinkDestroy(link);
+    CUmodule module;
+    if (!CU(gpu, cuModuleLoadDataEx, &module, program->image.data, COUNT_OF(options), options,
+            values))
+        return load_failed(arena, gpu, program, errors);
+    gpu->cu.cuModuleUnload(module);
+    *cubin = take_cached_cubin(arena);
     *log = info;
-    return ok || load_failed(arena, gpu, program, errors);
+    return true;
 }

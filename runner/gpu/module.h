@@ -8,6 +8,7 @@ struct program {
     struct blob image; /* with a NUL after it */
     enum image_kind kind;
     struct strings symbols;
+    bool jit;                 /* the driver has to compile it */
     struct strings variables; /* its __device__ variables */
 };
 
@@ -28,6 +29,7 @@ enum loading module_loading(const struct gpu *gpu);
 
 /* Has the driver compile something, so that no timed load pays for starting its compiler. */
 bool module_warm_compiler(struct gpu *gpu);
-/* The driver's own machine code for PTX, or for a fat binary's PTX, and what its ptxas said. */
+/* The driver's own machine code for PTX, or for a fat binary's PTX, and what its ptxas said. Only
+ * for a process whose JIT cache is private and empty. The cubin is empty if none is found there. */
 bool module_compile(struct arena *arena, struct gpu *gpu, const struct program *program,
                     bool line_info, struct blob *cubin, const char **log);

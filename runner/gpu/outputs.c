@@ -206,6 +206,7 @@ static bool compare_buffer(struct judging *judging, const struct check_rule *rul
                                       !isnan(rule->atol) ? rule->atol
                                       : isfinite(scale)  ? rtol * scale
                                                          : 0,
+                                      scale,
                                       precision->epsilon,
                                       precision->least_ulp};
     struct tally found;
@@ -225,6 +226,7 @@ static bool compare_buffer(struct judging *judging, const struct check_rule *rul
     check->max_abs = fmax(check->max_abs, found.max_abs);
     check->max_rel = fmax(check->max_rel, found.max_rel);
     check->max_ulp = fmax(check->max_ulp, found.max_ulp);
+    check->max_scaled = fmax(check->max_scaled, found.max_scaled);
     check->mismatches = (first ? 0 : check->mismatches) + (double)found.mismatches;
     check->elements = (first ? 0 : check->elements) + (sum ? 1 : (double)buffer->count);
     LIST_ADD(judging->arena, check->buffers, buffer->name);

@@ -19,7 +19,7 @@ struct survey {
     uint64_t got, expected; /* device addresses */
     enum scalar_type got_type, expected_type;
     uint64_t first, end; /* the elements to look at */
-    double rtol, atol;
+    double rtol, atol, scale;
     double epsilon,
         least_ulp; /* the unit in the last place is |expected| * epsilon, or the least */
 };
@@ -27,7 +27,7 @@ struct survey {
 /* What one block, or in the end all of them, found. */
 struct tally {
     double sum, squares; /* of the finite elements of `got` */
-    double max_abs, max_rel, max_ulp;
+    double max_abs, max_rel, max_ulp, max_scaled;
     uint64_t whole_sum, finite, nonzero;
     uint64_t different, mismatches;
     uint64_t first, last; /* the positions of the first and the last mismatch */
@@ -43,6 +43,7 @@ ELEMENT_FUNCTION void tally_merge(struct tally *into, const struct tally *other)
     into->max_abs = fmax(into->max_abs, other->max_abs);
     into->max_rel = fmax(into->max_rel, other->max_rel);
     into->max_ulp = fmax(into->max_ulp, other->max_ulp);
+    into->max_scaled = fmax(into->max_scaled, other->max_scaled);
     into->whole_sum += other->whole_sum;
     into->finite += other->finite;
     into->nonzero += other->nonzero;
@@ -81,6 +82,7 @@ ELEMENT_FUNCTION void tally_element(struct tally *tally, const struct survey *su
         tally->max_abs = fmax(tally->max_abs, error);
         tally->max_rel = fmax(tally->max_rel, expected != 0 ? error / fabs(expected) : 0.0);
         tally->max_ulp = fmax(tally->max_ulp, error / fmax(ulp, survey->least_ulp));
+        tally->max_scaled = fmax(tally->max_scaled, error / fmax(fabs(expected), survey->scale));
     }
     if (finite && error <= survey->atol + survey->rtol * fabs(expected))
         return;

@@ -76,8 +76,9 @@ static LAYOUT(mismatch_layout, FIELD_REQUIRED(buffer), FIELD(INT, index), FIELD_
 #define SELF struct check_figures
 LAYOUT(check_figures_layout, FIELD_OF(ENUM, outcome, outcome_names), FIELD(STRING, reference),
        FIELD(STRING, reason), FIELD(STRINGS, buffers), FIELD(NUMBER, max_abs),
-       FIELD(NUMBER, max_rel), FIELD(NUMBER, max_ulp), FIELD(NUMBER, mismatches),
-       FIELD(NUMBER, elements), FIELD_OF(LIST, first_mismatches, mismatch_layout));
+       FIELD(NUMBER, max_rel), FIELD(NUMBER, max_ulp), FIELD(NUMBER, max_scaled),
+       FIELD(NUMBER, mismatches), FIELD(NUMBER, elements),
+       FIELD_OF(LIST, first_mismatches, mismatch_layout));
 #undef SELF
 
 #define SELF struct versus

@@ -144,7 +144,11 @@ struct check_figures {
     const char *reference;  /* a trial's name, or the .npy files */
     const char *reason;     /* why it is unchecked, or what was left out */
     struct strings buffers; /* that were compared */
-    double max_abs, max_rel, max_ulp, mismatches, elements;
+    double max_abs, max_rel, max_ulp;
+    /* As max_rel, but no element counts as smaller than the reference's RMS. One near zero makes
+     * max_rel and max_ulp huge for a harmless error. */
+    double max_scaled;
+    double mismatches, elements;
     LIST(struct mismatch) first_mismatches;
 };
 

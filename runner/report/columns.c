@@ -258,8 +258,8 @@ static struct cell output_cell(struct row row) {
     if (check->outcome != OUTCOME_CLOSE)
         return (struct cell){outcome_names[check->outcome],
                              check->outcome == OUTCOME_REFERENCE ? TONE_QUIET : TONE_PLAIN, 0};
-    bool relative = isfinite(check->max_rel) && check->max_rel > 0;
-    double error = relative ? check->max_rel : check->max_abs;
+    bool relative = check->max_scaled > 0;
+    double error = relative ? check->max_scaled : check->max_abs;
     if (!(error > 0))
         return (struct cell){"close", TONE_PLAIN, 0};
     return cell_number(arena_printf(row.arena, "%s err %.1e", relative ? "rel" : "abs", error),

@@ -104,6 +104,7 @@ static void put_judgement(struct line *line, const struct result *result) {
     put_number(line, "max_abs_error", check ? check->max_abs : NAN);
     put_number(line, "max_rel_error", check ? check->max_rel : NAN);
     put_number(line, "max_error_ulp", check ? check->max_ulp : NAN);
+    put_number(line, "max_scaled_error", check ? check->max_scaled : NAN);
     put_number(line, "mismatches", check ? check->mismatches : NAN);
 }
 

@@ -30,7 +30,7 @@ enum gpu_op {
     OP_SURVEY,       /* as OP_DESCRIBE, with each device's `states`, and no context */
     OP_START,        /* takes the kit's `program` */
     OP_MACHINE_CODE, /* of `program`, with line information if `flag`; gives `cubin`, `log` */
-    /* Loads `program`, from a primed JIT cache if `flag`. With a `launch`, makes it resident in
+    /* Loads `program`, several times if `flag`. With a `launch`, makes it resident in
      * `slot` and runs it once; with a `check` too, judges it by the files that this names, or else
      * by the trial that is held. Gives `load`, `ns`, `graph_build_ns`, `check`, `changed`,
      * and a `remark` on stray writes. */

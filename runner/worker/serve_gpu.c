@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "base/channel.h"
 #include "base/clock.h"
@@ -6,7 +7,7 @@
 #include "gpu/outputs.h"
 #include "worker/serve.h"
 
-enum { WARM_UP_LOADS = 3 };
+enum { REPEATED_LOADS = 3 };
 
 struct server {
     struct arena *arena;
@@ -100,19 +101,39 @@ static struct resident **slot_of(struct server *server, int64_t slot) {
     return &server->slots.items[slot];
 }
 
-static void note_load(struct call *call, const struct module *module) {
-    call->reply.load = NEW(call->arena, struct load_figures);
-    *call->reply.load = (struct load_figures){module->load_ns, module->lookup_ns,
-                                              .loading = module_loading(&call->server->gpu)};
+static int by_load_time(const void *a, const void *b) {
+    double first = ((const struct module *)a)->load_ns,
+           second = ((const struct module *)b)->load_ns;
+    return (first > second) - (first < second);
 }
 
-static bool load_and_unload(struct call *call) {
-    struct module module;
-    bool ok = module_open(call->arena, &call->server->gpu, call->request.program, &module);
-    if (ok)
-        note_load(call, &module);
-    module_close(&call->server->gpu, &module);
-    return ok;
+/* A process's first loads run on cold CPU caches, and the first module of a size makes the driver
+ * grow a heap. So one copy is loaded and kept, and the figure is the median of several more: it is
+ * then free of the trial's place in the file. Only compiling is too slow to repeat; its one-off
+ * cost, starting the compiler, is paid beforehand. */
+static bool load_module(struct call *call, struct module *kept) {
+    struct server *server = call->server;
+    const struct program *program = call->request.program;
+    if (program->jit && !server->compiler_warm) {
+        server->compiler_warm = true;
+        module_warm_compiler(&server->gpu);
+    }
+    if (!module_open(call->arena, &server->gpu, program, kept))
+        return false;
+    struct module loads[REPEATED_LOADS] = {*kept};
+    size_t count = call->request.flag ? REPEATED_LOADS : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!module_open(call->arena, &server->gpu, program, &loads[i])) {
+            module_close(&server->gpu, kept);
+            return false;
+        }
+        module_close(&server->gpu, &loads[i]);
+    }
+    qsort(loads, count, sizeof *loads, by_load_time);
+    call->reply.load = NEW(call->arena, struct load_figures);
+    *call->reply.load = (struct load_figures){loads[count / 2].load_ns, loads[count / 2].lookup_ns,
+                                              program->jit, module_loading(&server->gpu)};
+    return true;
 }
 
 static bool judge(struct call *call, struct resident *resident) {
@@ -130,35 +151,19 @@ static bool judge(struct call *call, struct resident *resident) {
     return ok;
 }
 
-/* A process's first loads run on cold CPU caches, and now and then one makes the driver grow its
- * heap for code. Untimed loads pay for both, so that no trial does for its place in the file. */
-static bool warm_loader(struct call *call) {
-    struct server *server = call->server;
-    bool cubin = call->request.program->kind == IMAGE_CUBIN;
-    if (!cubin && !server->compiler_warm) {
-        server->compiler_warm = true;
-        module_warm_compiler(&server->gpu);
-    }
-    for (int i = 0; (cubin || call->request.flag) && i < WARM_UP_LOADS; i++)
-        if (!load_and_unload(call))
-            return false;
-    return true;
-}
-
 static bool try_trial(struct call *call) {
     struct server *server = call->server;
     const struct gpu_request *request = &call->request;
-    if (!warm_loader(call))
-        return false;
-    if (!request->launch)
-        return load_and_unload(call);
-    struct module module;
     struct resident **slot = slot_of(server, request->slot);
+    struct module module = {0};
     resident_close(*slot);
     *slot = NULL;
-    if (!module_open(call->arena, &server->gpu, request->program, &module))
+    if (!load_module(call, &module))
         return false;
-    note_load(call, &module);
+    if (!request->launch) {
+        module_close(&server->gpu, &module);
+        return true;
+    }
     *slot = resident_open(&server->memory, module, request->program, request->launch);
     if (!*slot || !resident_first_launch(*slot, &call->reply.ns))
         return false;

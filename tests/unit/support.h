@@ -19,6 +19,7 @@ extern const char *test_folder;
 int test_begin(void **state);
 int test_end(void **state);
 #define TEST(function) cmocka_unit_test_setup_teardown(function, test_begin, test_end)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define UNUSED_STATE void **state __attribute__((unused))
 
 /* Writes a file under the test's folder, making folders as needed, and returns its path. */

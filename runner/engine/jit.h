@@ -1,0 +1,11 @@
+/* The machine code that the driver makes of PTX. It is read from a private JIT cache, which takes a
+ * process of its own: the usual worker has none, so that its loads are certain to be cold. */
+#pragma once
+
+#include "engine/state.h"
+
+/* `session` starts as all zeros, and the caller ends it with session_end_aside. */
+bool jit_compile(struct run *run, struct session *session, const struct program *program,
+                 bool line_info, struct gpu_reply *reply);
+/* Gives code figures to every trial that this GPU runs from PTX. */
+bool jit_inspect_all(struct run *run);
