@@ -58,11 +58,29 @@ static struct strings kernel_names(struct arena *arena, const struct signature *
     return names;
 }
 
+/* "k<16>", where the source has `k<16><<<...>>>`; else "k<...>". */
+static const char *example_instance(const struct job *job, const char *name) {
+    enum { LONGEST = 60 };
+    struct tokens tokens = tokens_read(job->arena, job->source);
+    for (size_t i = 0; i + 2 < tokens.count; i++) {
+        const struct token *at = &tokens.items[i];
+        if (!token_is(at, name) || !token_is(at + 1, "<") || token_is(at + 2, "<"))
+            continue;
+        size_t left = (size_t)(job->source.data + job->source.size - at->start);
+        char *text = arena_copy(job->arena, at->start, left < LONGEST ? left : LONGEST);
+        text[strcspn(text, ";\r\n")] = '\0';
+        const char *launch = strstr(text, "<<<");
+        if (launch)
+            return text_trim(job->arena, arena_copy(job->arena, text, (size_t)(launch - text)));
+    }
+    return arena_printf(job->arena, "%s<...>", name);
+}
+
 static const char *ask_for_instance(const struct job *job, const char *name, const char *head) {
     return arena_printf(job->arena,
                         "%s: the kernel %s is a template (%s) that nothing instantiates; give its "
-                        "arguments, as in `kernel: %s<...>`",
-                        job->request->name, name, head, name);
+                        "arguments, as in `kernel: %s`",
+                        job->request->name, name, head, example_instance(job, name));
 }
 
 static const char *not_found(const struct job *job, const char *wanted, struct strings names,

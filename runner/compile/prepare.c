@@ -101,7 +101,8 @@ static void add_notes(struct job *job, const struct preparation *preparation) {
     const char *names = text_join(arena, named, ", ");
     if (count)
         LIST_ADD(arena, *notes,
-                 arena_printf(arena, "Left out of %s as not device code: %zu declaration%s (%s%s).",
+                 arena_printf(arena,
+                              "Left out of %s as unused on the device: %zu declaration%s (%s%s).",
                               job->request->name, count, units_plural((double)count),
                               unicode_repair(arena, (struct blob){names, strlen(names)}),
                               count > named.count ? ", ..." : ""));
@@ -112,10 +113,11 @@ static void add_notes(struct job *job, const struct preparation *preparation) {
         LIST_ADD(arena, *notes,
                  arena_printf(arena, "Small stand-ins replaced %s.", angled(arena, replaced)));
     if (blanked->host_headers.count)
-        LIST_ADD(arena, *notes,
-                 arena_printf(arena,
-                              "Dropped, with their macros, as not needed by device code: %s.",
-                              angled(arena, blanked->host_headers)));
+        LIST_ADD(
+            arena, *notes,
+            arena_printf(arena,
+                         "Includes dropped, with their macros, as not needed by device code: %s.",
+                         angled(arena, blanked->host_headers)));
     if (blanked->missing_headers.count)
         LIST_ADD(arena, *notes,
                  arena_printf(arena,

@@ -155,8 +155,10 @@ static struct strings request_options(const struct job *job) {
 static const char *explain_failure(const struct job *job, const struct pass_result *result) {
     struct arena *arena = job->arena;
     struct diagnostic first = *diagnostics_errors(arena, result->log).items;
-    if (text_equal(first.file, KERNEL_NAMES_FILE) && job->pass.kernels.count)
+    if (text_equal(first.file, KERNEL_NAMES_FILE) && job->pass.kernels.count) {
+        job->build->figures.log = ""; /* it is about text that the user never wrote */
         return kernels_explain_name(job, &first);
+    }
     if (!first.file && strstr(first.message, "option"))
         return arena_printf(arena, "%s rejects a flag: %s", job->compiler->name, first.message);
     FOR_EACH (header, job->pass.headers->list)

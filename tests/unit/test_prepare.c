@@ -197,6 +197,8 @@ static void template_may_be_named_with_the_programs_types(UNUSED_STATE) {
                          "{ k<Pixel><<<1, 1>>>(0); }");
     assert_contains(building_run(request).failure,
                     "2 kernels; set `kernel` to one of other, k<...>");
+    request.kernels = WORDS("k");
+    assert_contains(building_run(request).failure, "as in `kernel: k<Pixel>`");
     request.kernels = WORDS("k<Pixel>");
     assert_string_equal(building_succeed(request).symbols.items[0], "_Z1kI5PixelEvPT_");
     request.purpose = BUILD_SIGNATURE;
