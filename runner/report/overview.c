@@ -125,7 +125,12 @@ static struct notes fill_section(struct sheet *sheet) {
         add_axes(sheet);
     phases_add_pipelines(arena, section, sheet->rows, sheet->options.all);
     phases_add_startup(arena, section, sheet->rows);
-    return notes_of_case(arena, sheet->trials, sheet->rows, brief);
+    if (brief || !big)
+        return notes_of_case(arena, sheet->trials, sheet->rows, brief);
+    struct rows best_first = {0};
+    FOR_EACH (trial, sheet->ranking.trials)
+        LIST_ADD(arena, best_first, trial->result);
+    return notes_of_case(arena, sheet->trials, best_first, false);
 }
 
 static size_t *times_said(struct map *counts, const struct block *note) {

@@ -71,9 +71,9 @@ function sourceLines(sides, changed) {
 
 function reveal(pane) {
   const line = pane.querySelector(".lit");
-  const hidden = line && (line.offsetTop < pane.scrollTop ||
-    line.offsetTop + line.offsetHeight > pane.scrollTop + pane.clientHeight);
-  if (hidden) pane.scrollTop = line.offsetTop - pane.clientHeight / 4;
+  const astray = line && (line.offsetTop < pane.scrollTop ||
+    line.offsetTop > pane.scrollTop + pane.clientHeight / 2);
+  if (astray) pane.scrollTop = line.offsetTop - pane.clientHeight / 4;
 }
 
 function codePanes(sides) {

@@ -6,7 +6,10 @@ const byWords = new Intl.Collator("en", { numeric: true }).compare;
 function cellOf(cell, column, first) {
   const classes = [cell.tone, column.numeric && "numeric", cell.cached && "cached"];
   const attributes = { class: classes.filter(Boolean).join(" "), scope: first && "row" };
-  return html(first ? "th" : "td", attributes, cell.text ?? "-");
+  const text = cell.text ?? "-";
+  // On a phone, a long name breaks between its axes.
+  return first ? html("th", attributes, text.split(/(?<=\/)/).map((part) => html("span", {}, part)))
+    : html("td", attributes, text);
 }
 
 function rowsOf({ columns }) {
