@@ -1,6 +1,5 @@
 """Drives headless Chromium over its debugging pipe, with the standard library alone."""
 
-import base64
 import json
 import os
 import select
@@ -121,6 +120,3 @@ class Browser:
             "menu.dispatchEvent(new Event('change')); }"
         )
         self.settle()
-
-    def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
