@@ -32,7 +32,8 @@ class Manual(harness.Case):
 
     def test_bash_completes_every_command_and_option(self):
         def complete(*words):
-            script = '. "$0"; COMP_WORDS=(jitscope "$@"); COMP_CWORD=$#; _jitscope; echo "${COMPREPLY[@]}"'
+            script = """. "$0"; COMP_WORDS=(jitscope "$@"); COMP_CWORD=$#
+                _jitscope; echo "${COMPREPLY[@]}" """
             return output("bash", "-c", script, MADE / "jitscope.bash", *words).split()
 
         for command, options in self.options().items():

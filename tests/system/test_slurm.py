@@ -1,4 +1,4 @@
-"""submit against a real one-node Slurm, which this starts on loopback with its own configuration."""
+"""submit against a real one-node Slurm, started on loopback with its own configuration."""
 
 import getpass
 import json
@@ -44,7 +44,7 @@ PartitionName=main Nodes=ALL Default=YES
 
 EXPERIMENT = """
 code: |
-  __global__ void scale(float *x) { x[threadIdx.x] *= 10 / (float)K; static_assert(K != BAD, "no"); }
+  __global__ void scale(float *x) { x[0] *= K; static_assert(K != BAD, "no"); }
 defines: {BAD: 0}
 sweep:
   defines:

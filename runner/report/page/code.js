@@ -3,27 +3,52 @@
 const listingNames = new Map(Object.entries(data("listings")));
 const FORMS = ["sass", "ptx"];
 
-const widths = (counts) => counts &&
-  (Object.entries(counts).filter(([, n]) => n).map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`).join(", ") || "0");
+const widths = (counts) =>
+  counts &&
+  (Object.entries(counts)
+    .filter(([, n]) => n)
+    .map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`)
+    .join(", ") ||
+    "0");
 const CODE_FACTS = [
   ["architecture", (code) => code.arch && code.arch + (code.from_driver ? ", by the driver" : "")],
   ["instructions", (code) => code.instructions],
   ["registers", (code) => code.registers],
   ["spilled bytes", (code) => code.spill_bytes],
-  ["occupancy", ({ occupancy }) => occupancy && `${short(Number((occupancy.share * 100).toFixed(1)))}%, limited by ${occupancy.limit}`],
+  [
+    "occupancy",
+    ({ occupancy }) =>
+      occupancy &&
+      `${short(Number((occupancy.share * 100).toFixed(1)))}%, limited by ${occupancy.limit}`,
+  ],
   ["global loads", (code) => widths(code.mix?.loads)],
   ["global stores", (code) => widths(code.mix?.stores)],
-  ...["fp16", "fp32", "fp64", "integer", "special", "tensor", "branches", "barriers", "local_loads", "local_stores"]
-    .map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
+  ...[
+    "fp16",
+    "fp32",
+    "fp64",
+    "integer",
+    "special",
+    "tensor",
+    "branches",
+    "barriers",
+    "local_loads",
+    "local_stores",
+  ].map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
 ];
 
 function codeFacts(results) {
-  const rows = CODE_FACTS
-    .map(([name, of]) => [name, ...results.map(({ code }) => String((code && of(code)) ?? "-"))])
-    .filter((row) => row.slice(1).some((text) => text !== "0" && text !== "-"));
-  const columns = ["in the machine code", ...results.map((result) => result.variant)].map((title, i) => ({
-    title, numeric: i > 0, cells: rows.map((row) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" })),
-  }));
+  const rows = CODE_FACTS.map(([name, of]) => [
+    name,
+    ...results.map(({ code }) => String((code && of(code)) ?? "-")),
+  ]).filter((row) => row.slice(1).some((text) => text !== "0" && text !== "-"));
+  const columns = ["in the machine code", ...results.map((result) => result.variant)].map(
+    (title, i) => ({
+      title,
+      numeric: i > 0,
+      cells: rows.map((row) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" })),
+    }),
+  );
   return rows.length > 0 && plainTable({ role: "code figures", table: { columns } });
 }
 
@@ -34,13 +59,18 @@ function sideOf(result, form) {
   const opcodes = new Map();
   const lines = listing[form].map(([text, file, line]) => {
     const key = line > 0 && listing.files[file] ? `${listing.files[file]}:${line}` : null;
-    const opcode = text.trim().replace(/^@\S+\s+/, "").split(/[\s;]/)[0];
+    const opcode = text
+      .trim()
+      .replace(/^@\S+\s+/, "")
+      .split(/[\s;]/)[0];
     const isInstruction = /^[A-Za-z]/.test(opcode) && !opcode.endsWith(":");
     if (key && isInstruction) (opcodes.get(key) ?? opcodes.set(key, []).get(key)).push(opcode);
     return { text, key };
   });
-  const absent = name ? listing.note ?? `There is no ${form.toUpperCase()} for this trial.`
-    : result.listing ? "Left out to keep this page small; jitscope diff shows it."
+  const absent = name
+    ? (listing.note ?? `There is no ${form.toUpperCase()} for this trial.`)
+    : result.listing
+      ? "Left out to keep this page small; jitscope diff shows it."
       : "This trial has no code to show.";
   return { name: result.variant, files: listing.files, lines, opcodes, absent };
 }
@@ -57,31 +87,47 @@ function sourceLines(sides, changed) {
   const files = unique(sides.flatMap((side) => side.files));
   return files.map((file) => {
     const { path, text } = data(file);
-    const lines = text.replace(/\r?\n$/, "").split(/\r?\n/).map((line, i) => {
-      const key = `${file}:${i + 1}`;
-      const counts = sides.map((side) => countAt(side, key));
-      const used = sum(counts) > 0;
-      const gutter = `${String(i + 1).padStart(3)} ${(used ? counts.join("→") : "").padStart(7)}  `;
-      return html("div", { "data-key": used && key, class: changed.has(key) && "differs" },
-        html("span", { class: "gutter" }, gutter), line);
-    });
+    const lines = text
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/)
+      .map((line, i) => {
+        const key = `${file}:${i + 1}`;
+        const counts = sides.map((side) => countAt(side, key));
+        const used = sum(counts) > 0;
+        const gutter = `${String(i + 1).padStart(3)} ${(used ? counts.join("→") : "").padStart(7)}  `;
+        return html(
+          "div",
+          { "data-key": used && key, class: changed.has(key) && "differs" },
+          html("span", { class: "gutter" }, gutter),
+          line,
+        );
+      });
     return [files.length > 1 && html("div", { class: "file" }, path), lines];
   });
 }
 
 function reveal(pane) {
   const line = pane.querySelector(".lit");
-  const astray = line && (line.offsetTop < pane.scrollTop ||
-    line.offsetTop > pane.scrollTop + pane.clientHeight / 2);
+  const astray =
+    line &&
+    (line.offsetTop < pane.scrollTop || line.offsetTop > pane.scrollTop + pane.clientHeight / 2);
   if (astray) pane.scrollTop = line.offsetTop - pane.clientHeight / 4;
 }
 
 function codePanes(sides) {
-  const changed = new Set(unique(sides.flatMap((side) => [...side.opcodes.keys()])).filter((key) => differs(sides, key)));
-  const pane = (name, lines) => html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, lines);
-  const listing = (side) => side.lines.map(({ text, key }) =>
-    html("div", { "data-key": key, class: changed.has(key) && "differs" }, text));
-  const panes = [pane("source", sourceLines(sides, changed)), ...sides.map((side) => pane("instructions", listing(side)))];
+  const changed = new Set(
+    unique(sides.flatMap((side) => [...side.opcodes.keys()])).filter((key) => differs(sides, key)),
+  );
+  const pane = (name, lines) =>
+    html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, lines);
+  const listing = (side) =>
+    side.lines.map(({ text, key }) =>
+      html("div", { "data-key": key, class: changed.has(key) && "differs" }, text),
+    );
+  const panes = [
+    pane("source", sourceLines(sides, changed)),
+    ...sides.map((side) => pane("instructions", listing(side))),
+  ];
   const status = html("p", { id: "lit-line", class: "caption", "aria-live": "polite" });
   const keys = [...panes[0].querySelectorAll("[data-key]")].map((line) => line.dataset.key);
   let lit = null;
@@ -93,10 +139,13 @@ function codePanes(sides) {
       for (const line of each.querySelectorAll(`[data-key="${key}"]`)) line.classList.add("lit");
       if (each !== still) reveal(each);
     }
-    const counts = sides.map((side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`);
+    const counts = sides.map(
+      (side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`,
+    );
     replace(status, `Line ${key.split(":")[1]}: ${counts.join(", ")}.`);
   };
-  const pointAt = (event) => light(event.target.closest("[data-key]")?.dataset.key, event.currentTarget);
+  const pointAt = (event) =>
+    light(event.target.closest("[data-key]")?.dataset.key, event.currentTarget);
   for (const each of panes) each.addEventListener("click", pointAt);
   panes[0].addEventListener("mousemove", pointAt);
   panes[0].addEventListener("keydown", (event) => {
@@ -104,48 +153,81 @@ function codePanes(sides) {
     if (step) event.preventDefault();
     if (step) light(keys[keys.indexOf(lit) + step]);
   });
-  const change = (key) => Math.abs(countAt(sides[0], key) - countAt(sides[1], key)) + changed.has(key);
+  const change = (key) =>
+    Math.abs(countAt(sides[0], key) - countAt(sides[1], key)) + changed.has(key);
   requestAnimationFrame(() => lit || light([...keys].sort((a, b) => change(b) - change(a))[0]));
   const titled = (title, body) => html("div", {}, html("h3", {}, title), body);
-  return [status, html("div", { class: "panes" }, titled("source", panes[0]),
-    sides.map((side, i) => titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent)))))];
+  return [
+    status,
+    html(
+      "div",
+      { class: "panes" },
+      titled("source", panes[0]),
+      sides.map((side, i) =>
+        titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent))),
+      ),
+    ),
+  ];
 }
 
 function compilerDetails(result) {
   const { compile, variant } = result;
   const command = compile && [compile.compiler, ...compile.options].join(" ");
-  return compile && folded(`Compiler options and log of ${variant}`, () =>
-    html("pre", { tabindex: 0 }, command, compile.log && `\n\n${compile.log}`));
+  return (
+    compile &&
+    folded(`Compiler options and log of ${variant}`, () =>
+      html("pre", { tabindex: 0 }, command, compile.log && `\n\n${compile.log}`),
+    )
+  );
 }
 
 // A baseline, and the best trial whose code is not the same.
 function firstPair(view, results) {
   const a = results.find((result) => result.is_baseline) ?? results[0];
-  const others = view.ranked.map((trial) => trial.result).filter((result) => result !== a && results.includes(result));
-  const b = others.find((result) => result.code && result.code.hash !== a.code?.hash) ?? others[0] ?? a;
+  const others = view.ranked
+    .map((trial) => trial.result)
+    .filter((result) => result !== a && results.includes(result));
+  const b =
+    others.find((result) => result.code && result.code.hash !== a.code?.hash) ?? others[0] ?? a;
   return { first: results.indexOf(a), second: results.indexOf(b) };
 }
 
 function codeSection(view) {
-  const results = view.trials.map((trial) => trial.result).filter((result) => result.code || result.compile || result.listing);
+  const results = view.trials
+    .map((trial) => trial.result)
+    .filter((result) => result.code || result.compile || result.listing);
   if (!results.length) return null;
   const state = { ...firstPair(view, results), form: 0 };
   const pair = () => [results[state.first], results[state.second]];
   if (!pair().some((result) => sideOf(result, "sass").lines.length)) state.form = 1;
   const body = html("div");
-  const draw = () => replace(body,
-    listingNames.size > 0 && codePanes(pair().map((result) => sideOf(result, FORMS[state.form]))),
-    codeFacts(pair()), unique(pair()).map(compilerDetails));
+  const draw = () =>
+    replace(
+      body,
+      listingNames.size > 0 && codePanes(pair().map((result) => sideOf(result, FORMS[state.form]))),
+      codeFacts(pair()),
+      unique(pair()).map(compilerDetails),
+    );
   const names = results.map((result) => result.variant);
   return [
     listingNames.size > 0
-      ? caption("Point at a source line, or use the arrow keys in the source, to light up its instructions. ",
-        "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose opcodes differ.")
-      : caption(prose("These results hold no PTX or SASS. To see them here, use `jitscope run FILE --html PAGE`, " +
-        "or add `--listings` when saving with `--json`.")),
-    html("div", { class: "controls" },
-      menu("Compare", names, state, "first", draw), menu("with", names, state, "second", draw),
-      listingNames.size > 0 && menu("as", ["SASS", "PTX"], state, "form", draw)),
+      ? caption(
+          "Point at a source line, or use the arrow keys in the source, to light up its instructions. ",
+          "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose opcodes differ.",
+        )
+      : caption(
+          prose(
+            "These results hold no PTX or SASS. To see them here, use `jitscope run FILE --html PAGE`, " +
+              "or add `--listings` when saving with `--json`.",
+          ),
+        ),
+    html(
+      "div",
+      { class: "controls" },
+      menu("Compare", names, state, "first", draw),
+      menu("with", names, state, "second", draw),
+      listingNames.size > 0 && menu("as", ["SASS", "PTX"], state, "form", draw),
+    ),
     draw(),
   ];
 }

@@ -7,10 +7,12 @@ function data(name) {
 // Spells out control and text-direction characters, as the terminal's table does.
 function visible(text) {
   const hidden = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
-  return String(text).replaceAll("\r\n", "\n").replace(hidden, (character) => {
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-  });
+  return String(text)
+    .replaceAll("\r\n", "\n")
+    .replace(hidden, (character) => {
+      const code = character.charCodeAt(0).toString(16);
+      return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+    });
 }
 
 // A function-valued attribute is an event listener. Null and false are left out, as children too.
@@ -20,7 +22,8 @@ function fill(node, attributes, children) {
     else if (value != null && value !== false) node.setAttribute(name, value);
   }
   for (const child of children.flat(Infinity)) {
-    if (child != null && child !== false) node.append(child instanceof Node ? child : visible(child));
+    if (child != null && child !== false)
+      node.append(child instanceof Node ? child : visible(child));
   }
   return node;
 }

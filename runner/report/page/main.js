@@ -9,7 +9,11 @@ const { metric } = run.experiment;
 // A case: its trials in plan order and in rank order, and its part of the document.
 const views = data("rankings").map(({ order, spans_gpus }, i) => {
   const first = least(order.map((entry) => entry.result));
-  const ranked = order.map((entry) => ({ ...entry, row: entry.result - first, result: run.results[entry.result] }));
+  const ranked = order.map((entry) => ({
+    ...entry,
+    row: entry.result - first,
+    result: run.results[entry.result],
+  }));
   return {
     ...sections[i],
     ranked,
@@ -21,7 +25,11 @@ const views = data("rankings").map(({ order, spans_gpus }, i) => {
 
 function trialsSection(view) {
   // The verdict comes first, so that it is never what a narrow screen cuts off.
-  const [{ table: { columns } }] = view.blocks("trials");
+  const [
+    {
+      table: { columns },
+    },
+  ] = view.blocks("trials");
   const table = { columns: [...columns].sort((a, b) => a.secondary - b.secondary) };
   const sentences = views.length > 1 ? view.blocks("answer", "verdicts") : view.blocks("verdicts");
   const cached = table.columns.some((column) => column.cells.some((cell) => cell.cached));
@@ -43,21 +51,26 @@ function environmentSection() {
   const { text, path } = run.experiment;
   return [
     machine.blocks.map(plainTable),
-    text && folded(`The experiment, ${(path ?? "").split("/").pop()}`, () => html("pre", { tabindex: 0 }, text)),
+    text &&
+      folded(`The experiment, ${(path ?? "").split("/").pop()}`, () =>
+        html("pre", { tabindex: 0 }, text),
+      ),
   ];
 }
 
 function partsOf(view) {
-  const parts = view ? [
-    ["trials", "Results", trialsSection(view)],
-    ["findings", "Findings", findingsSection(view)],
-    ["times", "Times", timesSection(view, metric)],
-    ["scaling", "Scaling", scalingSection(views, view, metric)],
-    ["sweep", "What mattered", sweepSection(view)],
-    ["pipeline", "Pipeline", pipelineSection(view)],
-    ["phases", "Phases", phasesSection(view)],
-    ["code", "Code", codeSection(view)],
-  ] : [];
+  const parts = view
+    ? [
+        ["trials", "Results", trialsSection(view)],
+        ["findings", "Findings", findingsSection(view)],
+        ["times", "Times", timesSection(view, metric)],
+        ["scaling", "Scaling", scalingSection(views, view, metric)],
+        ["sweep", "What mattered", sweepSection(view)],
+        ["pipeline", "Pipeline", pipelineSection(view)],
+        ["phases", "Phases", phasesSection(view)],
+        ["code", "Code", codeSection(view)],
+      ]
+    : [];
   return [...parts, ["environment", "Environment", environmentSection()]].filter((part) => part[2]);
 }
 
@@ -65,13 +78,23 @@ function showAbout() {
   const answer = document.getElementById("answer");
   replace(answer, answer.textContent.replace(/(\d) ([µm]?s)\b/g, "$1\u00a0$2"));
   const { gpu, started } = run.environment;
-  const gpus = unique([gpu, ...run.shards.map((shard) => shard.environment.gpu)].map((each) => each?.name ?? "no GPU"));
+  const gpus = unique(
+    [gpu, ...run.shards.map((shard) => shard.environment.gpu)].map(
+      (each) => each?.name ?? "no GPU",
+    ),
+  );
   const when = started?.replace("T", " ").replace(/:\d\dZ$/, " UTC");
-  replace(document.getElementById("byline"), ["jitscope", ...gpus, when].filter(Boolean).join(" · "));
+  replace(
+    document.getElementById("byline"),
+    ["jitscope", ...gpus, when].filter(Boolean).join(" · "),
+  );
   const warnings = closing.blocks.filter((block) => block.role === "warning");
   const paragraphs = (run.experiment.about ?? "").split(/\n\s*\n/).filter((text) => text.trim());
-  replace(document.getElementById("about"),
-    warnings.length > 0 && noteList(warnings), paragraphs.map((text) => html("p", {}, prose(text))));
+  replace(
+    document.getElementById("about"),
+    warnings.length > 0 && noteList(warnings),
+    paragraphs.map((text) => html("p", {}, prose(text))),
+  );
 }
 
 function showCases() {
@@ -80,12 +103,27 @@ function showCases() {
   const links = html("span", { style: "display:contents" });
   const show = () => {
     const parts = partsOf(views[state.case]);
-    replace(links, parts.map(([id, title]) => html("a", { href: `#${id}` }, title)));
-    replace(document.querySelector("main"),
-      parts.map(([id, title, body]) => html("section", { id }, html("h2", {}, title), body)));
+    replace(
+      links,
+      parts.map(([id, title]) => html("a", { href: `#${id}` }, title)),
+    );
+    replace(
+      document.querySelector("main"),
+      parts.map(([id, title, body]) => html("section", { id }, html("h2", {}, title), body)),
+    );
   };
-  replace(document.querySelector("nav"),
-    views.length > 1 && menu("Case", views.map((view) => view.subject), state, "case", show), links);
+  replace(
+    document.querySelector("nav"),
+    views.length > 1 &&
+      menu(
+        "Case",
+        views.map((view) => view.subject),
+        state,
+        "case",
+        show,
+      ),
+    links,
+  );
   show();
 }
 
@@ -94,7 +132,9 @@ function followTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const setDark = (dark) => (dataset.theme = dark ? "dark" : "light");
   system.addEventListener("change", () => setDark(system.matches));
-  document.getElementById("theme").addEventListener("click", () => setDark(dataset.theme !== "dark"));
+  document
+    .getElementById("theme")
+    .addEventListener("click", () => setDark(dataset.theme !== "dark"));
   setDark(system.matches);
 }
 

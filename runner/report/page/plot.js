@@ -27,9 +27,15 @@ function logTicks(low, high, count) {
 function scaleOf(low, high, from, to, { log = false, spacing = 5.5 * rem() } = {}) {
   if (!(high > low)) high = low + (Math.abs(low) || 1);
   const bend = log ? Math.log : (value) => value;
-  const scale = (value) => from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from);
+  const scale = (value) =>
+    from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from);
   const count = Math.max(3, Math.abs(to - from) / spacing);
-  return Object.assign(scale, { low, high, log, ticks: (log ? logTicks : linearTicks)(low, high, count) });
+  return Object.assign(scale, {
+    low,
+    high,
+    log,
+    ticks: (log ? logTicks : linearTicks)(low, high, count),
+  });
 }
 
 // A linear axis keeps one unit throughout.
@@ -81,14 +87,21 @@ function rowChart(width, rows, { low, high, log, title }, drawRow) {
   const marks = rows.map((row, i) => {
     const y = (i + 1) * pitch - 0.95 * em;
     return [
-      above ? label(1.5 * em, y - 1.25 * em, row.name) : label(names - 0.7 * em, y, row.name, "end"),
+      above
+        ? label(1.5 * em, y - 1.25 * em, row.name)
+        : label(names - 0.7 * em, y, row.name, "end"),
       drawRow(row, x, y),
       label(width, y, row.value, "end"),
     ];
   });
   const axis = log ? `${title} (logarithmic)` : title;
-  return svg("svg", { width, height: bottom + 3 * em, role: "img", "aria-label": axis },
-    grid, marks, label((x(x.low) + right) / 2, bottom + 2.2 * em, axis, "middle", true));
+  return svg(
+    "svg",
+    { width, height: bottom + 3 * em, role: "img", "aria-label": axis },
+    grid,
+    marks,
+    label((x(x.low) + right) / 2, bottom + 2.2 * em, axis, "middle", true),
+  );
 }
 
 // A bar of a row chart from `start` to `end`, cut off at the axis's ends.

@@ -5,7 +5,9 @@ const LINES = 8;
 // The cases along one axis: by value where one numeric param tells them apart, else in order.
 function caseAxis(views) {
   const cases = views.map((view) => view.trials[0].result.case);
-  const names = Object.keys(cases[0]).filter((name) => cases.some((c) => c[name] !== cases[0][name]));
+  const names = Object.keys(cases[0]).filter((name) =>
+    cases.some((c) => c[name] !== cases[0][name]),
+  );
   const labels = cases.map((c) => names.map((name) => c[name]).join(", "));
   const numeric = names.length === 1 && cases.every((c) => typeof c[names[0]] === "number");
   const values = cases.map((c, i) => (numeric ? c[names[0]] : i));
@@ -14,9 +16,18 @@ function caseAxis(views) {
 }
 
 function scalingMeasures(metric) {
-  const rate = (title, field) => ({ title, of: (result) => result.run?.[field], tick: (_, value) => short(value) });
+  const rate = (title, field) => ({
+    title,
+    of: (result) => result.run?.[field],
+    tick: (_, value) => short(value),
+  });
   return [
-    { title: METRIC_TITLES[metric], of: (result) => figureOf(result, metric)?.ns, tick: timeTick, word: duration },
+    {
+      title: METRIC_TITLES[metric],
+      of: (result) => figureOf(result, metric)?.ns,
+      tick: timeTick,
+      word: duration,
+    },
     {
       title: "time over the baseline's",
       of: (result) => (result.is_baseline && figureOf(result, metric) ? 1 : result.versus?.ratio),
@@ -30,76 +41,144 @@ function scalingMeasures(metric) {
 function drawScaling(width, axis, lines, measure) {
   const em = rem();
   const [left, top, bottom] = [4.2 * em, 2 * em, 18 * em];
-  const points = lines.map((results) => results
-    .map((result, i) => ({ result, at: axis.values[i], value: result && measure.of(result), text: axis.labels[i] }))
-    .filter((point) => point.value != null).sort((a, b) => a.at - b.at));
+  const points = lines.map((results) =>
+    results
+      .map((result, i) => ({
+        result,
+        at: axis.values[i],
+        value: result && measure.of(result),
+        text: axis.labels[i],
+      }))
+      .filter((point) => point.value != null)
+      .sort((a, b) => a.at - b.at),
+  );
   const values = points.flat().map((point) => point.value);
   const log = least(values) > 0 && most(values) / least(values) > 20;
-  const y = scaleOf(log ? least(values) / 1.3 : 0, most(values) * (log ? 1.3 : 1.08), bottom, top, { log, spacing: 3 * em });
-  const x = scaleOf(least(axis.values), most(axis.values), left + em, width - 2.5 * em, { log: axis.log });
-  let free = -Infinity;
-  const across = [...axis.values.keys()].sort((a, b) => axis.values[a] - axis.values[b]).map((i) => {
-    const [at, half] = [x(axis.values[i]), axis.labels[i].length * 0.28 * em + 4];
-    if (at - half < free) return null;
-    free = at + half;
-    return label(at, bottom + 0.9 * em, axis.labels[i], "middle", true);
+  const y = scaleOf(log ? least(values) / 1.3 : 0, most(values) * (log ? 1.3 : 1.08), bottom, top, {
+    log,
+    spacing: 3 * em,
   });
+  const x = scaleOf(least(axis.values), most(axis.values), left + em, width - 2.5 * em, {
+    log: axis.log,
+  });
+  let free = -Infinity;
+  const across = [...axis.values.keys()]
+    .sort((a, b) => axis.values[a] - axis.values[b])
+    .map((i) => {
+      const [at, half] = [x(axis.values[i]), axis.labels[i].length * 0.28 * em + 4];
+      if (at - half < free) return null;
+      free = at + half;
+      return label(at, bottom + 0.9 * em, axis.labels[i], "middle", true);
+    });
   const grid = y.ticks.map((tick) => [
     svg("line", { class: "grid", x1: left, x2: width, y1: y(tick), y2: y(tick) }),
     label(left - 6, y(tick), measure.tick(y, tick), "end", true),
   ]);
   const marks = points.map((line, i) => [
-    axis.numeric && svg("polyline", {
-      points: line.map((point) => `${x(point.at)},${y(point.value)}`).join(" "),
-      fill: "none", stroke: colour(i), "stroke-width": 2,
-    }),
-    line.map((point) => svg("circle", { cx: x(point.at), cy: y(point.value), r: 4, fill: colour(i) },
-      tip(`${point.result.variant} at ${point.text}: ${(measure.word ?? threeDigits)(point.value)}`))),
+    axis.numeric &&
+      svg("polyline", {
+        points: line.map((point) => `${x(point.at)},${y(point.value)}`).join(" "),
+        fill: "none",
+        stroke: colour(i),
+        "stroke-width": 2,
+      }),
+    line.map((point) =>
+      svg(
+        "circle",
+        { cx: x(point.at), cy: y(point.value), r: 4, fill: colour(i) },
+        tip(
+          `${point.result.variant} at ${point.text}: ${(measure.word ?? threeDigits)(point.value)}`,
+        ),
+      ),
+    ),
   ]);
   const title = measure.title + (log ? " (logarithmic)" : "");
-  return svg("svg", { width, height: bottom + 3.2 * em, role: "img", "aria-label": `${title} by ${axis.title}` },
-    grid, across, marks, label(0, 0.7 * em, title, "start", true),
-    label((left + width) / 2, bottom + 2.4 * em, axis.title, "middle", true));
+  return svg(
+    "svg",
+    { width, height: bottom + 3.2 * em, role: "img", "aria-label": `${title} by ${axis.title}` },
+    grid,
+    across,
+    marks,
+    label(0, 0.7 * em, title, "start", true),
+    label((left + width) / 2, bottom + 2.4 * em, axis.title, "middle", true),
+  );
 }
 
 function scalingSection(views, current, metric) {
   const all = current.trials.length > LINES ? current.ranked : current.trials;
   const names = all.slice(0, LINES).map((trial) => trial.result.variant);
-  const lines = names.map((name) => views.map((view) =>
-    view.trials.find(({ result }) => result.variant === name && result.status === "ok")?.result));
+  const lines = names.map((name) =>
+    views.map(
+      (view) =>
+        view.trials.find(({ result }) => result.variant === name && result.status === "ok")?.result,
+    ),
+  );
   const measures = scalingMeasures(metric).filter((measure) =>
-    lines.flat().some((result) => result && measure.of(result) != null));
+    lines.flat().some((result) => result && measure.of(result) != null),
+  );
   if (views.length < 2 || !measures.length) return null;
   const state = { measure: 0 };
   const box = chart((width) => drawScaling(width, caseAxis(views), lines, measures[state.measure]));
-  const shards = unique(lines.flat().filter(Boolean).map((result) => result.shard));
+  const shards = unique(
+    lines
+      .flat()
+      .filter(Boolean)
+      .map((result) => result.shard),
+  );
   return [
-    caption("Each point is one case; trials that failed or were wrong are left out.",
+    caption(
+      "Each point is one case; trials that failed or were wrong are left out.",
       all.length > LINES && ` These are the ${LINES} best of the chosen case.`,
-      shards.length > 1 && " The points come from several shards, so only their ratios to the baseline compare."),
-    html("div", { class: "controls" }, menu("Show", measures.map((m) => m.title), state, "measure", box.redraw)),
+      shards.length > 1 &&
+        " The points come from several shards, so only their ratios to the baseline compare.",
+    ),
+    html(
+      "div",
+      { class: "controls" },
+      menu(
+        "Show",
+        measures.map((m) => m.title),
+        state,
+        "measure",
+        box.redraw,
+      ),
+    ),
     legend(names),
     box,
   ];
 }
 
-const axisValue = (trial, name) => (Object.hasOwn(trial.result.axes, name) ? trial.result.axes[name] : null);
+const axisValue = (trial, name) =>
+  Object.hasOwn(trial.result.axes, name) ? trial.result.axes[name] : null;
 
 // What the cells show: the ranking's score, or for a run that timed nothing, the size of the code.
 function heatMeasure(view) {
   if (view.trials.some((trial) => trial.score != null)) {
     const word = view.spansGpus ? (ratio) => `${threeDigits(ratio)}x` : duration;
-    return { of: (trial) => trial.score, word, what: view.spansGpus ? "the lowest ratio to the baseline" : "the best time" };
+    return {
+      of: (trial) => trial.score,
+      word,
+      what: view.spansGpus ? "the lowest ratio to the baseline" : "the best time",
+    };
   }
-  return { of: (trial) => trial.result.code?.instructions, word: String, what: "the fewest instructions" };
+  return {
+    of: (trial) => trial.result.code?.instructions,
+    word: String,
+    what: "the fewest instructions",
+  };
 }
 
 function drawHeat(view, down, across, measure) {
-  const valuesOf = (name) => unique(view.trials.map((trial) => axisValue(trial, name))).filter((v) => v != null);
-  const scored = view.trials.filter((trial) => measure.of(trial) > 0)
+  const valuesOf = (name) =>
+    unique(view.trials.map((trial) => axisValue(trial, name))).filter((v) => v != null);
+  const scored = view.trials
+    .filter((trial) => measure.of(trial) > 0)
     .sort((a, b) => measure.of(a) - measure.of(b));
-  const grid = valuesOf(down).map((row) => valuesOf(across).map((column) =>
-    scored.find((trial) => axisValue(trial, down) === row && axisValue(trial, across) === column)));
+  const grid = valuesOf(down).map((row) =>
+    valuesOf(across).map((column) =>
+      scored.find((trial) => axisValue(trial, down) === row && axisValue(trial, across) === column),
+    ),
+  );
   const shown = grid.flat().filter(Boolean).map(measure.of);
   // The colours span at least a factor of 1.5, so that noise does not look like a pattern.
   const span = Math.log(Math.max(most(shown) / least(shown), 1.5));
@@ -107,13 +186,29 @@ function drawHeat(view, down, across, measure) {
     if (!trial) return html("td", { class: "quiet" }, "-");
     const heat = Math.round((100 * Math.log(measure.of(trial) / least(shown))) / span);
     const style = `background:color-mix(in oklab, var(--heat-slow) ${heat}%, var(--heat-fast))`;
-    return html("td", { style, class: trial.best && "best", title: visible(trial.result.variant) },
-      measure.word(measure.of(trial)), trial.score != null && !trial.place && " (unchecked)");
+    return html(
+      "td",
+      { style, class: trial.best && "best", title: visible(trial.result.variant) },
+      measure.word(measure.of(trial)),
+      trial.score != null && !trial.place && " (unchecked)",
+    );
   };
   const heading = (scope, name) => (value) => html("th", { scope }, `${name}=${value}`);
-  return scroller("heat map", html("table", { class: "heat" },
-    html("thead", {}, html("tr", {}, html("td"), valuesOf(across).map(heading("col", across)))),
-    html("tbody", {}, valuesOf(down).map((row, i) => html("tr", {}, heading("row", down)(row), grid[i].map(cell))))));
+  return scroller(
+    "heat map",
+    html(
+      "table",
+      { class: "heat" },
+      html("thead", {}, html("tr", {}, html("td"), valuesOf(across).map(heading("col", across)))),
+      html(
+        "tbody",
+        {},
+        valuesOf(down).map((row, i) =>
+          html("tr", {}, heading("row", down)(row), grid[i].map(cell)),
+        ),
+      ),
+    ),
+  );
 }
 
 function sweepSection(view) {
@@ -125,14 +220,23 @@ function sweepSection(view) {
   const map = html("div");
   const draw = () => replace(map, drawHeat(view, names[state.rows], names[state.columns], measure));
   return [
-    caption("Each axis is judged among trials that differ in nothing else.",
-      view.ranked[0].score != null && " Its effect is the slowest of them over the fastest."),
+    caption(
+      "Each axis is judged among trials that differ in nothing else.",
+      view.ranked[0].score != null && " Its effect is the slowest of them over the fastest.",
+    ),
     plainTable(effects),
     names.length > 1 && [
-      caption(`Each cell is ${measure.what} over the other axes. Blue is lower and orange higher.`,
-        view.ranked.some((trial) => trial.best) && " Outlined cells cannot be told apart from the fastest."),
-      html("div", { class: "controls" },
-        menu("Rows", names, state, "rows", draw), menu("Columns", names, state, "columns", draw)),
+      caption(
+        `Each cell is ${measure.what} over the other axes. Blue is lower and orange higher.`,
+        view.ranked.some((trial) => trial.best) &&
+          " Outlined cells cannot be told apart from the fastest.",
+      ),
+      html(
+        "div",
+        { class: "controls" },
+        menu("Rows", names, state, "rows", draw),
+        menu("Columns", names, state, "columns", draw),
+      ),
       draw(),
     ],
   ];

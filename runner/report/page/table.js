@@ -8,13 +8,23 @@ function cellOf(cell, column, first) {
   const attributes = { class: classes.filter(Boolean).join(" "), scope: first && "row" };
   const text = cell.text ?? "-";
   // On a phone, a long name breaks between its axes.
-  return first ? html("th", attributes, text.split(/(?<=\/)/).map((part) => html("span", {}, part)))
+  return first
+    ? html(
+        "th",
+        attributes,
+        text.split(/(?<=\/)/).map((part) => html("span", {}, part)),
+      )
     : html("td", attributes, text);
 }
 
 function rowsOf({ columns }) {
   return columns[0].cells.map((_, row) =>
-    html("tr", {}, columns.map((column, i) => cellOf(column.cells[row], column, i === 0))));
+    html(
+      "tr",
+      {},
+      columns.map((column, i) => cellOf(column.cells[row], column, i === 0)),
+    ),
+  );
 }
 
 function scroller(label, table) {
@@ -23,7 +33,8 @@ function scroller(label, table) {
 
 function plainTable({ table, role }) {
   const titles = table.columns.map((column) =>
-    html("th", { scope: "col", class: column.numeric && "numeric" }, column.title));
+    html("th", { scope: "col", class: column.numeric && "numeric" }, column.title),
+  );
   const head = html("thead", {}, html("tr", {}, titles));
   return scroller(role, html("table", {}, head, html("tbody", {}, rowsOf(table))));
 }
@@ -40,15 +51,23 @@ function sortableTable(table, trials, order) {
   const rows = rowsOf(table);
   const decided = trials.some((trial) => trial.place && !trial.best);
   trials.forEach((trial, i) => rows[i].classList.toggle("best", decided && trial.best));
-  const body = html("tbody", {}, order.map((trial) => rows[trial.row]));
+  const body = html(
+    "tbody",
+    {},
+    order.map((trial) => rows[trial.row]),
+  );
   const titles = table.columns.map((column, i) => {
     const click = () => {
       const direction = titles[i].getAttribute("aria-sort") === "ascending" ? -1 : 1;
       for (const title of titles) title.removeAttribute("aria-sort");
       titles[i].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
       const sorted = [...rows.keys()].sort((a, b) =>
-        compareCells(column.cells[a], column.cells[b], direction));
-      replace(body, sorted.map((row) => rows[row]));
+        compareCells(column.cells[a], column.cells[b], direction),
+      );
+      replace(
+        body,
+        sorted.map((row) => rows[row]),
+      );
     };
     const button = html("button", { type: "button", click }, column.title);
     return html("th", { scope: "col", class: column.numeric && "numeric" }, button);
@@ -57,10 +76,13 @@ function sortableTable(table, trials, order) {
 }
 
 function noteOf(note) {
-  return html("li", { "data-tone": note.tone },
+  return html(
+    "li",
+    { "data-tone": note.tone },
     note.label && [html("strong", { class: note.tone }, note.label), ": "],
     prose(note.text),
-    note.quote && html("pre", { tabindex: 0 }, note.quote));
+    note.quote && html("pre", { tabindex: 0 }, note.quote),
+  );
 }
 
 function noteList(notes) {

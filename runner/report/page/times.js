@@ -3,12 +3,16 @@
 const CHART_ROWS = 16;
 const DRAWN_SAMPLES = 150;
 const METRIC_TITLES = {
-  run: "run time", compile: "compile time", load: "load time", startup: "start-up time",
+  run: "run time",
+  compile: "compile time",
+  load: "load time",
+  startup: "start-up time",
 };
 
 // The repeated measurement that the verdicts judge, or null.
 function figureOf(result, metric) {
-  const figure = metric === "run" ? result.run : result.startup?.[metric === "startup" ? "total" : metric];
+  const figure =
+    metric === "run" ? result.run : result.startup?.[metric === "startup" ? "total" : metric];
   return figure?.ns == null ? null : figure;
 }
 
@@ -29,21 +33,37 @@ function chartTrials(view, wanted) {
 
 function drawTime({ trial, figure }, x, y, zoomed) {
   const em = rem();
-  const tone = trial.result.status === "wrong" ? colour(3) : trial.result.is_baseline ? colour(9) : colour(0);
+  const tone =
+    trial.result.status === "wrong" ? colour(3) : trial.result.is_baseline ? colour(9) : colour(0);
   const [low, high] = figure.ci_ns ?? [figure.ns, figure.ns];
-  const text = `median ${duration(figure.ns)}, interval ${duration(low)} to ${duration(high)}, ` +
+  const text =
+    `median ${duration(figure.ns)}, interval ${duration(low)} to ${duration(high)}, ` +
     plural(figure.samples_ns.length, "sample");
   const stride = Math.ceil(figure.samples_ns.length / DRAWN_SAMPLES);
-  const dots = figure.samples_ns.filter((ns, i) => ns != null && i % stride === 0).map((ns, i) => {
-    const inside = Math.min(Math.max(ns, x.low), x.high);
-    const paint = inside === ns ? { fill: tone, opacity: 0.55 } : { fill: "none", stroke: tone };
-    return svg("circle", { cx: x(inside), cy: y + (((i * 0.618) % 1) - 0.5) * em, r: 2.2, ...paint });
-  });
+  const dots = figure.samples_ns
+    .filter((ns, i) => ns != null && i % stride === 0)
+    .map((ns, i) => {
+      const inside = Math.min(Math.max(ns, x.low), x.high);
+      const paint = inside === ns ? { fill: tone, opacity: 0.55 } : { fill: "none", stroke: tone };
+      return svg("circle", {
+        cx: x(inside),
+        cy: y + (((i * 0.618) % 1) - 0.5) * em,
+        r: 2.2,
+        ...paint,
+      });
+    });
   const at = (ns) => x(Math.max(ns, x.low));
   return [
     !zoomed && !x.log && bar(x, y, 0, figure.ns, { fill: tone, opacity: 0.25 }, text),
     dots,
-    svg("path", { class: "mark", d: `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}` }, tip(text)),
+    svg(
+      "path",
+      {
+        class: "mark",
+        d: `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}`,
+      },
+      tip(text),
+    ),
   ];
 }
 
@@ -63,15 +83,25 @@ function timesSection(view, metric) {
   const state = { axis: 0 };
   const box = chart((width) => {
     const margin = (high - low) * 0.03;
-    const range = log ? { low: low / 1.3, high: high * 1.3 }
+    const range = log
+      ? { low: low / 1.3, high: high * 1.3 }
       : { low: state.axis ? low - margin : Math.min(0, low), high: high + margin };
-    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] },
-      (row, x, y) => drawTime(row, x, y, state.axis));
+    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] }, (row, x, y) =>
+      drawTime(row, x, y, state.axis),
+    );
   });
   return [
-    caption("Dots are samples, hollow where they lie off the axis. The cross is the median ",
-      "with its 95% interval.", cut),
-    !log && html("div", { class: "controls" }, menu("Axis", ["from zero", "close up"], state, "axis", box.redraw)),
+    caption(
+      "Dots are samples, hollow where they lie off the axis. The cross is the median ",
+      "with its 95% interval.",
+      cut,
+    ),
+    !log &&
+      html(
+        "div",
+        { class: "controls" },
+        menu("Axis", ["from zero", "close up"], state, "axis", box.redraw),
+      ),
     box,
   ];
 }
@@ -85,13 +115,18 @@ function stackedChart(view, trials, partsOf, title) {
   });
   const drawRow = (row, x, y) => {
     let end = 0;
-    return row.parts.map(({ name, ns }, i) =>
-      ns > 0 && bar(x, y, end, (end += ns), { fill: colour(i) }, `${name}: ${duration(ns)}`));
+    return row.parts.map(
+      ({ name, ns }, i) =>
+        ns > 0 && bar(x, y, end, (end += ns), { fill: colour(i) }, `${name}: ${duration(ns)}`),
+    );
   };
   const high = most(rows.map((row) => row.total));
   const used = [...rows[0].parts.keys()].filter((i) => rows.some((row) => row.parts[i].ns > 0));
   return [
-    legend(used.map((i) => rows[0].parts[i].name), used.map(colour)),
+    legend(
+      used.map((i) => rows[0].parts[i].name),
+      used.map(colour),
+    ),
     chart((width) => rowChart(width, rows, { low: 0, high, title }, drawRow)),
   ];
 }
@@ -99,24 +134,37 @@ function stackedChart(view, trials, partsOf, title) {
 function phasesSection(view) {
   const fresh = chartTrials(view, (result) => result.startup);
   if (fresh.trials.length) {
-    const phases = (result) => Object.entries(result.startup)
-      .filter(([name]) => name !== "total").map(([name, phase]) => [name.replace("_", " "), phase.ns]);
+    const phases = (result) =>
+      Object.entries(result.startup)
+        .filter(([name]) => name !== "total")
+        .map(([name, phase]) => [name.replace("_", " "), phase.ns]);
     return [
-      caption("The life of a fresh process: each phase's median, and below, its 95% interval.", fresh.cut),
+      caption(
+        "The life of a fresh process: each phase's median, and below, its 95% interval.",
+        fresh.cut,
+      ),
       stackedChart(view, fresh.trials, phases, "time from the start"),
       view.blocks("startup").map(plainTable),
     ];
   }
   const { trials, cut } = chartTrials(view, (result) => result.compile?.ns != null || result.load);
   const phases = ({ compile, load, first_launch }) => [
-    ["compile", compile?.ns], ["link", compile?.link_ns], ["load", load?.ns], ["first launch", first_launch?.ns],
+    ["compile", compile?.ns],
+    ["link", compile?.link_ns],
+    ["load", load?.ns],
+    ["first launch", first_launch?.ns],
   ];
   const cached = trials.some((trial) => trial.result.compile?.cached);
-  return trials.length > 0 && [
-    caption("What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
-      cached && " A cached build shows the time of its original compile.", cut),
-    stackedChart(view, trials, phases, "one-off time"),
-  ];
+  return (
+    trials.length > 0 && [
+      caption(
+        "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
+        cached && " A cached build shows the time of its original compile.",
+        cut,
+      ),
+      stackedChart(view, trials, phases, "one-off time"),
+    ]
+  );
 }
 
 function timelineChart(view, trials) {
@@ -130,29 +178,47 @@ function timelineChart(view, trials) {
   const names = unique(rows.flatMap((row) => row.steps.map((step) => step.name)));
   const zooms = [1, 4, 16, 64];
   const state = { zoom: 0 };
-  const drawRow = (row, x, y) => row.spans.filter((span) => span.start_ns < x.high).map((span) => {
-    const { name } = row.steps[span.step];
-    return bar(x, y, span.start_ns, span.start_ns + span.ns, { fill: colour(names.indexOf(name)) },
-      `${name}: ${duration(span.ns)}, at ${duration(span.start_ns)}`);
-  });
+  const drawRow = (row, x, y) =>
+    row.spans
+      .filter((span) => span.start_ns < x.high)
+      .map((span) => {
+        const { name } = row.steps[span.step];
+        return bar(
+          x,
+          y,
+          span.start_ns,
+          span.start_ns + span.ns,
+          { fill: colour(names.indexOf(name)) },
+          `${name}: ${duration(span.ns)}, at ${duration(span.start_ns)}`,
+        );
+      });
   const box = chart((width) => {
     const high = most(rows.map((row) => row.end)) / zooms[state.zoom];
     return rowChart(width, rows, { low: 0, high, title: "time in the traced pass" }, drawRow);
   });
   const choices = zooms.map((zoom) => (zoom === 1 ? "all of it" : `the first 1/${zoom}`));
-  return [html("div", { class: "controls" }, menu("Show", choices, state, "zoom", box.redraw)),
-    legend(names.slice(0, 20)), box];
+  return [
+    html("div", { class: "controls" }, menu("Show", choices, state, "zoom", box.redraw)),
+    legend(names.slice(0, 20)),
+    box,
+  ];
 }
 
 function pipelineSection(view) {
   const { trials, cut } = chartTrials(view, (result) => result.run?.timeline.length);
-  return view.blocks("pipeline").length > 0 && [
-    view.blocks("pipeline").map(plainTable),
-    trials.length > 0 && [
-      caption("When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
-        "and its gaps are wider than theirs. ", view.blocks("tracer").map((note) => note.text), cut),
-      timelineChart(view, trials),
-    ],
-    view.blocks("steps").map(plainTable),
-  ];
+  return (
+    view.blocks("pipeline").length > 0 && [
+      view.blocks("pipeline").map(plainTable),
+      trials.length > 0 && [
+        caption(
+          "When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
+          "and its gaps are wider than theirs. ",
+          view.blocks("tracer").map((note) => note.text),
+          cut,
+        ),
+        timelineChart(view, trials),
+      ],
+      view.blocks("steps").map(plainTable),
+    ]
+  );
 }
