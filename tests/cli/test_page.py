@@ -169,8 +169,10 @@ class Page(harness.Case):
             start = time.monotonic()
             self.browser.open(path)
             seconds.append(time.monotonic() - start)
-        self.assertEqual(len(self.browser.texts(NAMES)), 1000)
         self.assertLess(min(seconds), 2)
+        self.browser.focus("#all-rows")
+        self.browser.press("Enter")
+        self.assertEqual(len(self.browser.texts(NAMES)), 1000)
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ static void rates_spills_errors_and_cached_builds_show_where_there_are_any(UNUSE
     assert_contains(table, "48 B   2.00 KiB");
     assert_contains(table, "\n* a cached build");
     assert_lacks(table, "GFLOP/s");
-    other->check->max_rel = 1.8;
+    other->check->max_scaled = NAN;
     other->check->max_abs = 2.9e-6;
     assert_contains(table_of(results), "abs err 2.9e-06");
 }

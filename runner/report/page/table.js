@@ -1,6 +1,8 @@
 // The document's tables and notes.
 
 const FIRST_NOTES = 10;
+// Laying out a thousand rows is most of the time that a big page takes to open.
+const FIRST_ROWS = 100;
 const byWords = new Intl.Collator("en", { numeric: true }).compare;
 
 function cellOf(cell, column, first) {
@@ -17,14 +19,9 @@ function cellOf(cell, column, first) {
     : html("td", attributes, text);
 }
 
-function rowsOf({ columns }) {
-  return columns[0].cells.map((_, row) =>
-    html(
-      "tr",
-      {},
-      columns.map((column, i) => cellOf(column.cells[row], column, i === 0)),
-    ),
-  );
+function rowOf(columns, row, best = false) {
+  const cells = columns.map((column, i) => cellOf(column.cells[row], column, i === 0));
+  return html("tr", { class: best && "best" }, cells);
 }
 
 function scroller(label, table) {
@@ -36,7 +33,8 @@ function plainTable({ table, role }) {
     html("th", { scope: "col", class: column.numeric && "numeric" }, column.title),
   );
   const head = html("thead", {}, html("tr", {}, titles));
-  return scroller(role, html("table", {}, head, html("tbody", {}, rowsOf(table))));
+  const rows = table.columns[0].cells.map((_, row) => rowOf(table.columns, row));
+  return scroller(role, html("table", {}, head, html("tbody", {}, rows)));
 }
 
 // Cells with a figure come before those with only words, whichever way the column is sorted.
@@ -47,32 +45,43 @@ function compareCells(a, b, direction) {
 }
 
 // `trials` are the table's rows, and `order` is the same trials as they first appear.
-function sortableTable(table, trials, order) {
-  const rows = rowsOf(table);
+function sortableTable({ columns }, trials, order) {
   const decided = trials.some((trial) => trial.place && !trial.best);
-  trials.forEach((trial, i) => rows[i].classList.toggle("best", decided && trial.best));
-  const body = html(
-    "tbody",
-    {},
-    order.map((trial) => rows[trial.row]),
-  );
-  const titles = table.columns.map((column, i) => {
+  const body = html("tbody");
+  let sorted = order.map((trial) => trial.row);
+  let limit = FIRST_ROWS;
+  const draw = () => {
+    const rows = sorted
+      .slice(0, limit)
+      .map((row) => rowOf(columns, row, decided && trials[row].best));
+    replace(body, rows);
+  };
+  const titles = columns.map(({ cells, title, numeric }, i) => {
     const click = () => {
       const direction = titles[i].getAttribute("aria-sort") === "ascending" ? -1 : 1;
-      for (const title of titles) title.removeAttribute("aria-sort");
+      for (const each of titles) each.removeAttribute("aria-sort");
       titles[i].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-      const sorted = [...rows.keys()].sort((a, b) =>
-        compareCells(column.cells[a], column.cells[b], direction),
-      );
-      replace(
-        body,
-        sorted.map((row) => rows[row]),
-      );
+      sorted = [...cells.keys()].sort((a, b) => compareCells(cells[a], cells[b], direction));
+      draw();
     };
-    const button = html("button", { type: "button", click }, column.title);
-    return html("th", { scope: "col", class: column.numeric && "numeric" }, button);
+    const button = html("button", { type: "button", click }, title);
+    return html("th", { scope: "col", class: numeric && "numeric" }, button);
   });
-  return scroller("trials", html("table", {}, html("thead", {}, html("tr", {}, titles)), body));
+  const showAll = (event) => {
+    limit = Infinity;
+    event.target.remove();
+    draw();
+  };
+  draw();
+  return [
+    scroller("trials", html("table", {}, html("thead", {}, html("tr", {}, titles)), body)),
+    trials.length > FIRST_ROWS &&
+      html(
+        "button",
+        { id: "all-rows", type: "button", click: showAll },
+        `Show all ${trials.length} rows`,
+      ),
+  ];
 }
 
 function noteOf(note) {
