@@ -102,6 +102,23 @@ static void prune(struct saved_runs runs, struct saved newest, size_t bytes) {
     }
 }
 
+/* Every run pays for saving and for reading the last, and comparing needs none of these. */
+static struct results without_bulk(struct arena *arena, const struct results *results) {
+    struct results lean = *results;
+    lean.listings.count = 0;
+    memset(&lean.results, 0, sizeof lean.results);
+    FOR_EACH (result, results->results) {
+        struct result copy = *result;
+        if (result->run) {
+            copy.run = NEW(arena, struct run_figures);
+            *copy.run = *result->run;
+            copy.run->samples_ns.count = copy.run->timeline.count = 0;
+        }
+        LIST_ADD(arena, lean.results, copy);
+    }
+    return lean;
+}
+
 static bool save(struct arena *arena, const struct results *results, struct error *err) {
     const char *folder = history_folder(arena);
     if (!folder)
@@ -112,8 +129,7 @@ static bool save(struct arena *arena, const struct results *results, struct erro
                         results->complete && !results->shards.count};
     run.path = arena_printf(arena, "%s/%010llu-%s-%s-%s-%d.json", folder, run.serial,
                             run.experiment, run.gpu, run.whole ? "whole" : "part", (int)getpid());
-    struct results lean = *results;
-    lean.listings.count = 0;
+    struct results lean = without_bulk(arena, results);
     struct blob json = results_to_json(arena, &lean);
     if (!(file_is_folder(folder) || file_make_folder(folder, err)) ||
         !file_write(run.path, json, err))

@@ -11,7 +11,8 @@ enum {
 
 /* This experiment's last complete run on this GPU, or NULL. Call it before history_save. */
 const struct results *history_last(struct arena *arena, const struct results *current);
-/* Leaves out listings. A shard or an interrupted run is kept, but never counts as the last run. */
+/* Leaves out listings, run samples and timelines. A shard or an interrupted run is kept, but never
+ * counts as the last run. */
 bool history_save(const struct results *results, struct error *err);
 /* The files of an experiment's complete runs on the GPU that it last ran on, the newest first. */
 struct strings history_of(struct arena *arena, const char *experiment_path);

@@ -71,7 +71,7 @@ static void put_times(struct line *line, const struct result *result) {
     put_number(line, "run_low_ns", run ? run->ci_ns[0] : NAN);
     put_number(line, "run_high_ns", run ? run->ci_ns[1] : NAN);
     put_number(line, "run_p95_ns", run ? run->p95_ns : NAN);
-    put_number(line, "samples", run ? (double)run->samples_ns.count : NAN);
+    put_number(line, "samples", run && run->samples_ns.count ? (double)run->samples_ns.count : NAN);
     put_text(line, "timer", run ? timer_names[run->timer] : NULL);
     put_number(line, "gb_per_s", run ? run->gb_per_s : NAN);
     put_number(line, "gflop_per_s", run ? run->gflop_per_s : NAN);

@@ -36,11 +36,14 @@ static void the_last_run_is_of_this_experiment_on_this_gpu_and_whole(UNUSED_STAT
     assert_int_equal(history_of(test_arena, "/work/saxpy.yaml").count, 1);
 }
 
-static void listings_are_not_kept(UNUSED_STATE) {
+static void listings_and_samples_are_not_kept(UNUSED_STATE) {
     struct results *results = run_of(1);
     LIST_ADD(test_arena, results->listings, {"id"});
+    LIST_ADD(test_arena, results->results.items->run->samples_ns, 1.0);
     assert_succeeds(history_save(results, &test_err));
     assert_int_equal(history_last(test_arena, results)->listings.count, 0);
+    assert_int_equal(history_last(test_arena, results)->results.items->run->samples_ns.count, 0);
+    assert_int_equal(results->results.items->run->samples_ns.count, 1);
 }
 
 static void old_runs_go_but_interrupted_ones_push_out_no_whole_one(UNUSED_STATE) {
@@ -81,7 +84,7 @@ static void a_folder_that_cannot_be_made_is_explained(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_last_run_is_of_this_experiment_on_this_gpu_and_whole),
-        TEST(listings_are_not_kept),
+        TEST(listings_and_samples_are_not_kept),
         TEST(old_runs_go_but_interrupted_ones_push_out_no_whole_one),
         TEST(the_whole_history_is_bounded_in_runs_and_in_bytes),
         TEST(a_damaged_file_is_no_last_run),

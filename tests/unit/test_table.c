@@ -95,7 +95,7 @@ static void rates_spills_errors_and_cached_builds_show_where_there_are_any(UNUSE
     other->settings.shared = 2048;
     other->compile->cached = true;
     other->check->outcome = OUTCOME_CLOSE;
-    other->check->max_rel = 2.4e-7;
+    other->check->max_scaled = 2.4e-7;
     const char *table = table_of(results);
     assert_string_equal(trials_line(table, "other"),
                         "other 60.0 µs 1.24x faster ±0.01 2716 81% rel err 2.4e-07");
