@@ -20,6 +20,13 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(unit/${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77)
 endforeach()
 
+# A libcuda.so.1 that injects faults, in a folder of its own for a test to put on the loader's path.
+add_library(standin SHARED standin/driver.c)
+target_include_directories(standin PRIVATE ${PROJECT_SOURCE_DIR}/runner)
+target_link_libraries(standin PRIVATE m)
+set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+
 # cli/test_*.py and gpu/test_*.py drive the executable; the folder's name is the label.
 foreach(label cli gpu)
   file(GLOB scripts CONFIGURE_DEPENDS ${label}/test_*.py)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 import unittest
 from pathlib import Path
 
@@ -52,6 +53,20 @@ class Case(unittest.TestCase):
             self.assertEqual(done.returncode, status, done.stdout[-4000:] + done.stderr)
         return done
 
+    def start(self, *args, env=None):
+        """Starts a command, with both of its outputs on one pipe."""
+        process = subprocess.Popen(
+            [JITSCOPE, *map(str, args)],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
     def document(self, experiment, *args, **options):
         """Runs an experiment, given as text or as a Path, and returns its results document."""
         path = experiment if isinstance(experiment, Path) else self.write("e.yaml", experiment)
@@ -71,6 +86,36 @@ def npy(code, values):
     header = repr({"descr": descr, "fortran_order": False, "shape": (len(values),)}).encode()
     start = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
     return start + struct.pack(f"<{len(values)}{code}", *values)
+
+
+def workers(parent=None, cwd=None):
+    """The process ids of live jitscope workers, of one parent or started in one folder."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            state, its_parent = (entry / "stat").read_text().rpartition(")")[2].split()[:2]
+            is_ours = int(its_parent) == parent or (entry / "cwd").resolve() == cwd
+            if state != "Z" and is_ours and b"--worker" in (entry / "cmdline").read_bytes():
+                found.append(int(entry.name))
+        except OSError:
+            continue
+    return found
+
+
+def next_run(watcher):
+    """What `run --watch` prints until it waits again."""
+    output = ""
+    while "watching" not in (line := watcher.stdout.readline()) and line:
+        output += line
+    return output
+
+
+def wait_for(condition, seconds=60):
+    """Returns the first true value of `condition`, or its last false one."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return value
 
 
 def skip_all(reason):

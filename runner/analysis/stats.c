@@ -74,7 +74,7 @@ static struct estimate median_interval(struct doubles samples, double least) {
     struct arena *arena = arena_create();
     const double *sorted = sorted_copy(arena, samples);
     struct spread spread = spread_of(samples, sorted);
-    double reach = 1.2 * sqrt(spread.inflation / (double)samples.count);
+    double reach = 1.1 * sqrt(spread.inflation / (double)samples.count);
     /* The ranks run out when few samples count, and then their spread has to speak. */
     if (reach > 0.5)
         least = fmax(least, critical_t(samples.count - 1) * spread.deviation * reach);

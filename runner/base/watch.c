@@ -32,7 +32,8 @@ static int64_t nanoseconds(struct timespec time) {
 
 static struct stamp stamp_of(const char *path) {
     struct stat info;
-    if (stat(path, &info) != 0)
+    /* A folder changes whenever a file is saved in it, jitscope's own outputs included. */
+    if (stat(path, &info) != 0 || S_ISDIR(info.st_mode))
         return (struct stamp){0};
     return (struct stamp){(int64_t)info.st_ino, info.st_size, nanoseconds(info.st_ctim)};
 }

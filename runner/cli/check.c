@@ -69,11 +69,10 @@ static const char *list_trials(struct arena *arena, const struct experiment *exp
 static enum exit_status check(const struct arguments *arguments) {
     struct arena *arena = arguments->arena;
     struct error err;
-    bool uses_device = false;
+    struct plan_reads reads = {0};
     const struct experiment *experiment = session_experiment(arena, arguments, &err);
-    const struct plan *plan =
-        experiment ? engine_check(arena, experiment, &uses_device, &err) : NULL;
-    if (uses_device)
+    const struct plan *plan = experiment ? engine_check(arena, experiment, &reads, &err) : NULL;
+    if (reads.device)
         console_note("jitscope: check asks no GPU, and takes sm_count as %d and l2_bytes as %d",
                      (int)device_assumed.sm_count, (int)device_assumed.l2_bytes);
     return plan ? console_finish(list_trials(arena, experiment, plan)) : console_fail(&err);

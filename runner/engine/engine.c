@@ -32,8 +32,8 @@ void engine_destroy(struct engine *engine) {
 }
 
 struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
-                          bool *uses_device, struct error *err) {
-    struct plan *plan = plan_expand(arena, experiment, &device_assumed, uses_device, err);
+                          struct plan_reads *reads, struct error *err) {
+    struct plan *plan = plan_expand(arena, experiment, &device_assumed, reads, err);
     struct flags flags;
     if (plan)
         FOR_EACH (trial, plan->trials)
@@ -93,28 +93,26 @@ static void note_no_gpu(const struct run *run, bool uses_device) {
 /* Planning on the assumed device first finds most mistakes before a GPU is woken. */
 static bool make_plan(struct run *run) {
     struct engine *engine = run->engine;
-    bool uses_device;
-    struct error assumed;
-    run->plan = engine_check(run->arena, run->experiment, &uses_device, &assumed);
-    if ((run->plan || uses_device) && !engine->looked_for_gpu) {
+    struct plan_reads reads;
+    struct error assumed = {0};
+    run->plan = engine_check(run->arena, run->experiment, &reads, &assumed);
+    run->inputs = reads.paths;
+    if ((run->plan || reads.device) && !engine->looked_for_gpu) {
         if (!find_gpu(run))
             return false;
         engine->looked_for_gpu = true;
         if (!engine->device && run->plan)
-            note_no_gpu(run, uses_device);
+            note_no_gpu(run, reads.device);
     }
     *run->err = assumed;
     run->device = engine->device ? engine->device : &device_assumed;
-    if (engine->device && uses_device)
-        run->plan = plan_expand(run->arena, run->experiment, run->device, &uses_device, run->err);
-    if (!run->plan)
-        return false;
-    engine->session.timeout_ns = run->plan->measure.timeout_ns;
-    FOR_EACH (source, run->plan->sources)
-        LIST_ADD(run->arena, run->inputs, source->name);
-    FOR_EACH (path, run->plan->data_paths)
-        LIST_ADD(run->arena, run->inputs, *path);
-    return true;
+    if (engine->device && reads.device) {
+        run->plan = plan_expand(run->arena, run->experiment, run->device, &reads, run->err);
+        run->inputs = reads.paths;
+    }
+    if (run->plan)
+        engine->session.timeout_ns = run->plan->measure.timeout_ns;
+    return run->plan != NULL;
 }
 
 static bool work(struct run *run) {

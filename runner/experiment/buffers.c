@@ -16,10 +16,10 @@ static bool read_file(struct scope *scope, const struct node *node, struct buffe
     struct data_file *file = map_get(&planning->data_files, path);
     if (!file) {
         file = NEW(planning->arena, struct data_file);
+        LIST_ADD(planning->arena, planning->reads->paths, path);
         if (!data_file_open(planning->arena, path, file, planning->err))
             return error_at(planning->err, &node->place, "%s", planning->err->message);
         map_put(&planning->data_files, path, file);
-        LIST_ADD(planning->arena, planning->data_paths, path);
     }
     spec->fill = FILL_FILE;
     spec->file = *file;

@@ -170,7 +170,10 @@ static const struct expr *parse_number(struct parser *parser) {
                                  digits));
     if (!isfinite(real))
         return fail(parser, "the number is too large");
-    return leaf(parser, (struct expr){.number = number_real(real)});
+    /* 1e6 is how people write a million; 2.0 and 2f are meant as reals. */
+    bool is_whole = !strpbrk(digits, ".fF") && number_to_whole(number_real(real), &whole);
+    return leaf(parser,
+                (struct expr){.number = is_whole ? number_whole(whole) : number_real(real)});
 }
 
 static const struct expr *parse_level(struct parser *parser, enum level least);

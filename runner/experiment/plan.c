@@ -36,13 +36,11 @@ static void name_only_case(struct arena *arena, struct plan *plan) {
     struct pairs shared = {0};
     FOR_EACH (param, plan->trials.items[0].params) {
         const char *value = pairs_get(plan->trials.items[0].settings.params, param->name);
-        __int128 whole;
-        bool is_size =
-            number_to_whole(param->number, &whole) && (!param->number.is_real || whole >= 1000);
+        bool is_size = !param->number.is_real;
         FOR_EACH (trial, plan->trials)
             is_size = is_size && text_equal(value, pairs_get(trial->settings.params, param->name));
         if (is_size)
-            LIST_ADD(arena, shared, {param->name, number_text(arena, number_whole(whole))});
+            LIST_ADD(arena, shared, {param->name, value});
     }
     FOR_EACH (trial, plan->trials)
         trial->case_params = shared;
@@ -72,7 +70,7 @@ static bool expand(struct planning *planning, struct plan *plan) {
             return false;
     plan->case_count = combinations.items[combinations.count - 1].case_index + 1;
     plan->sources = planning->sources;
-    plan->data_paths = planning->data_paths;
+
     if (!check_buffers(plan, planning->err) || !pairing_assign(planning, combinations, plan))
         return false;
     if (!plan->trials.items[0].case_params.count)
@@ -82,11 +80,10 @@ static bool expand(struct planning *planning, struct plan *plan) {
 }
 
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
-                         const struct device *device, bool *uses_device, struct error *err) {
-    struct planning planning = {arena,   experiment, device,  false,
+                         const struct device *device, struct plan_reads *reads, struct error *err) {
+    struct planning planning = {arena,   experiment, device,  reads,
                                 {arena}, {arena},    {arena}, .err = err};
     struct plan *plan = NEW(arena, struct plan);
-    bool ok = expand(&planning, plan);
-    *uses_device = planning.uses_device;
-    return ok ? plan : NULL;
+    *reads = (struct plan_reads){0};
+    return expand(&planning, plan) ? plan : NULL;
 }

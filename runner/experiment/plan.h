@@ -4,10 +4,16 @@
 #include "experiment/experiment.h"
 #include "model/plan.h"
 
+/* What planning looked at besides the experiment, whether or not it succeeded. */
+struct plan_reads {
+    bool device; /* sm_count or l2_bytes */
+    struct strings paths;
+};
+
 /* The plan lives in `arena` and points into the experiment. `device` gives sm_count and l2_bytes.
- * On bad input, returns NULL and fills `err`; `*uses_device` is set either way. */
+ * On bad input, returns NULL and fills `err`. */
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
-                         const struct device *device, bool *uses_device, struct error *err);
+                         const struct device *device, struct plan_reads *reads, struct error *err);
 
 struct selection {
     struct strings only;    /* patterns for trials' names; none means all */

@@ -76,7 +76,7 @@ static bool built_in_value(struct scope *scope, const char *name, struct number 
         *value = number_whole(block[name[strlen("block_")] - 'x']);
         return true;
     }
-    scope->planning->uses_device = true;
+    scope->planning->reads->device = true;
     *value = number_whole(text_equal(name, "sm_count") ? device->sm_count : device->l2_bytes);
     return true;
 }

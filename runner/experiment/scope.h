@@ -2,19 +2,19 @@
 #pragma once
 
 #include "base/map.h"
-#include "experiment/experiment.h"
+
 #include "experiment/expr.h"
 #include "experiment/layers.h"
-#include "model/device.h"
+#include "experiment/plan.h"
 
 /* What all the trials of a plan share. */
 struct planning {
     struct arena *arena; /* the plan's */
     const struct experiment *experiment;
     const struct device *device;
-    bool uses_device;
+    struct plan_reads *reads;
     struct map inputs, data_files, lists; /* what is read once for all trials */
-    struct strings data_paths;
+
     struct pairs sources;
     struct error *err;
 };

@@ -194,7 +194,7 @@ static bool name_case(struct expansion *expansion, struct scope *scope, size_t c
         if (!scope_is_word(scope, name)) {
             if (!scope_number(scope, node_get(choice->layer->values[SETTING_PARAMS], name), &value))
                 return false;
-            __int128 whole; /* so that 1e6 names the same case as 1000000 */
+            __int128 whole; /* so that 1.5e6 names the same case as 1500000 */
             text = number_text(arena, number_to_whole(value, &whole) ? number_whole(whole) : value);
         }
         LIST_ADD(arena, combination->case_params, {name, text});

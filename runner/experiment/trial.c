@@ -21,6 +21,7 @@ static const struct input *read_input_file(struct planning *planning, const stru
     if (input)
         return input;
     input = NEW(arena, struct input);
+    LIST_ADD(arena, planning->reads->paths, path);
     if (!file_read(arena, path, limit, &input->bytes, planning->err)) {
         const char *hint = "";
         if (strstr(path, "__global__"))

@@ -115,5 +115,4 @@ struct plan {
     size_t case_count;
     struct measure measure;
     struct pairs sources; /* path to hash */
-    struct strings data_paths;
 };

@@ -60,10 +60,10 @@ void fuzz(struct arena *arena, struct blob input) {
         input.size = text_size;
     }
     struct error err = {0};
-    bool uses_device;
+    struct plan_reads reads;
     const struct experiment *experiment = experiment_parse(arena, "e.yaml", input, overrides, &err);
     const struct plan *plan =
-        experiment ? plan_expand(arena, experiment, &device_assumed, &uses_device, &err) : NULL;
+        experiment ? plan_expand(arena, experiment, &device_assumed, &reads, &err) : NULL;
     if (!explained(plan, &err))
         return;
     struct indexes chosen = {0};

@@ -8,7 +8,7 @@ import time
 
 import gpu_harness
 from gpu_harness import SAXPY
-from harness import JITSCOPE, ROOT
+from harness import ROOT, next_run
 
 
 def rules(row):
@@ -138,39 +138,38 @@ class Pipelines(gpu_harness.Case):
         done = self.jitscope("diff", ROOT / "experiments/01-saxpy.yaml", "old-ptx")
         self.assertRegex(done.stdout, r"(?s)y\[i\] = a \* x\[i\].*FFMA")
 
+    def test_the_drivers_code_is_what_a_load_compiles(self):
+        # Compiled for linking, this kernel's calls come out differently.
+        device = gpu_harness.machine()["gpus"][0]["device"]
+        jit = f"variants.jit.arch=compute_{device['capability']}"
+        rows = self.rows(ROOT / "experiments/16-two-machines.yaml", "--set", jit)
+        major, minor = divmod(device["driver_version"] // 10, 100)
+        if rows["release"]["compile"]["compiler"] != f"nvrtc-{major}.{minor}":
+            self.skipTest("the driver's compiler is of another release than NVRTC")
+        self.assertTrue(rows["jit"]["code"]["from_driver"])
+        self.assertTrue(rows["jit"]["versus"]["same_code"])
+
     def test_watch_survives_a_crash_and_answers_quickly(self):
         source = (ROOT / "kernel_src/saxpy.cu").read_text()
         self.write("k.cu", source)
         self.write(
             "e.yaml", "{source: k.cu, params: {n: 2**20, a: 2}, buffers: {x: n, y: n}, threads: n}"
         )
-        with subprocess.Popen(
-            [JITSCOPE, "run", "e.yaml", "--watch"],
-            cwd=self.folder,
-            env=self.env,
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        ) as watcher:
-            self.addCleanup(watcher.kill)
+        watcher = self.start("run", "e.yaml", "--watch")
 
-            def save(text):
-                start = time.monotonic()
-                if text:
-                    self.write("k.cu", text)
-                output = ""
-                while "watching" not in (line := watcher.stdout.readline()) and line:
-                    output += line
-                return output, time.monotonic() - start
+        def save(text):
+            start = time.monotonic()
+            self.write("k.cu", text)
+            return next_run(watcher), time.monotonic() - start
 
-            save(None)
-            self.assertIn("illegal address", save(source.replace("y[i] =", "y[1LL << 40] ="))[0])
-            save(source)
-            saves = [save(source.replace("a * x", f"{turn + 2} * a * x")) for turn in range(9)]
-            watcher.send_signal(signal.SIGINT)
+        next_run(watcher)
+        self.assertIn("illegal address", save(source.replace("y[i] =", "y[1LL << 40] ="))[0])
+        save(source)
+        saves = [save(source.replace("a * x", f"{turn + 2} * a * x")) for turn in range(9)]
+        watcher.send_signal(signal.SIGINT)
         print("seconds from save to table:", sorted(round(seconds, 3) for _, seconds in saves))
         self.assertTrue(all("µs" in output for output, _ in saves))
-        self.assertEqual(watcher.returncode, 130)
+        self.assertEqual(watcher.wait(), 130)
 
 
 if __name__ == "__main__":

@@ -84,6 +84,17 @@ class Timing(gpu_harness.Case):
                 with self.subTest(name=name, figure=figure):
                     self.assertNear(backward, forward, share, plus)
 
+    def test_the_first_variant_loads_as_fast_as_the_last(self):
+        loads = [
+            [
+                row["load"]["ns"]
+                for row in self.rows(ROOT / "experiments/06-unrolling.yaml").values()
+            ]
+            for _ in range(3)
+        ]
+        print(loads)
+        self.assertLess(statistics.median(each[0] / each[1] for each in loads), 1.4)
+
     def test_of_a_hundred_equal_variants_only_the_one_with_more_work_differs(self):
         variants = "".join(f"  v{i}: {{defines: {{ADDED: 0.{300 + i}f}}}}\n" for i in range(100))
         rows = self.rows(CHAIN + "variants:\n" + variants + "  more: {params: {turns: 4200}}\n")

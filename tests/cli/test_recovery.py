@@ -1,0 +1,145 @@
+"""The engine under faults that a stand-in driver injects; its figures mean nothing else."""
+
+import json
+import signal
+from pathlib import Path
+
+import harness
+from harness import JITSCOPE, wait_for, workers
+
+STANDIN = JITSCOPE.parent / "standin"
+
+
+def experiment(*kernels, extra=""):
+    """A variant for each kernel, whose name tells the stand-in what to do."""
+    code = "".join(
+        f'  extern "C" __global__ void {k}(float *y) {{ *y = {i}; }}\n'
+        for i, k in enumerate(kernels)
+    )
+    variants = "".join(f"  {k.split('_')[0]}: {{kernel: {k}}}\n" for k in kernels)
+    return f"code: |\n{code}buffers: {{y: 8}}\nthreads: 8\nvariants:\n{variants}{extra}"
+
+
+class Recovery(harness.Case):
+    def setUp(self):
+        super().setUp()
+        self.env["LD_LIBRARY_PATH"] = str(STANDIN)
+
+    def statuses(self, rows):
+        return [row["status"] for row in rows.values()]
+
+    def test_faults_in_the_middle_of_the_rounds_keep_the_other_rows(self):
+        kernels = "a", "b_crash1", "c_crash5", "d_hang4", "e_die3", "f_takes20"
+        rows = self.rows(experiment(*kernels, extra="measure: {timeout: 2s}"), status=1)
+        self.assertEqual(
+            self.statuses(rows), ["ok", "crashed", "crashed", "timed_out", "crashed", "ok"]
+        )
+        self.assertIn("illegal address", rows["c"]["message"])
+        self.assertIn("exit status 9", rows["e"]["message"])
+        self.assertIsNone(rows["c"]["run"])
+        self.assertAlmostEqual(rows["f"]["versus"]["ratio"], 2, delta=0.01)
+        self.assertEqual(rows["f"]["versus"]["verdict"], "slower")
+        self.assertEqual(len(rows["f"]["run"]["samples_ns"]), 10)
+        self.assertEqual(workers(cwd=self.folder), [])
+
+    def test_a_baseline_that_crashes_late_gives_no_ratio(self):
+        rows = self.rows(experiment("a_crash7", "b"), status=1)
+        self.assertEqual(self.statuses(rows), ["crashed", "ok"])
+        self.assertIsNone(rows["b"]["versus"]["ratio"])
+
+    def test_wrong_outputs_are_timed_but_never_win(self):
+        text = experiment("a", "b_takes1_writes6", "c_strays", "d_takes5")
+        rows = self.rows(text, status=1)
+        self.assertEqual(self.statuses(rows), ["ok", "wrong", "wrong", "ok"])
+        self.assertEqual(
+            rows["b"]["check"]["first_mismatches"],
+            [{"buffer": "y", "index": 0, "got": "6", "expected": "5"}],
+        )
+        self.assertIsNotNone(rows["b"]["run"])
+        self.assertIn("1 element before the start", rows["c"]["message"])
+
+    def test_a_wrong_reference_leaves_the_rest_unchecked(self):
+        rows = self.rows(experiment("a_strays", "b"), status=1)
+        self.assertEqual(rows["b"]["check"]["outcome"], "unchecked")
+        self.assertIn("is itself wrong", rows["b"]["check"]["reason"])
+
+    def test_gates_that_time_out_fall_back_to_plain_events(self):
+        document = self.document(experiment("a"), env={"CUDA_LAUNCH_BLOCKING": "1"})
+        run = document["results"][0]["run"]
+        self.assertEqual((run["timer"], run["offset_ns"]), ("events", 0))
+        self.assertIn("plain events", " ".join(document["warnings"]))
+
+    def test_the_baseline_runs_in_every_batch_of_a_big_sweep(self):
+        rows = self.rows(experiment("a", extra=f"sweep: {{block: {list(range(1, 151))}}}"))
+        self.assertEqual(set(self.statuses(rows)), {"ok"})
+        self.assertEqual(
+            [row["versus"]["verdict"] for row in list(rows.values())[1:]], ["same"] * 149
+        )
+
+    def test_buffers_that_do_not_fit_skip_only_their_case(self):
+        text = experiment("a", extra="params: {n: [2**30, 8]}").replace("y: 8", "y: n")
+        huge, small = self.document(text)["results"]
+        self.assertEqual((huge["status"], small["status"]), ("skipped", "ok"))
+        self.document(text, "--set", "n=2**30", status=3)
+
+    def test_pipelines_and_fresh_processes_report_every_part(self):
+        extra = "measure: {startup: 2, max_time: 10ms}\nsweep: {loading: [lazy, eager]}"
+        text = experiment("a", extra=extra).replace(
+            "kernel: a", "steps: [{upload: y}, {repeat: 3, steps: [a]}]"
+        )
+        for row in self.rows(text).values():
+            self.assertEqual(row["run"]["timer"], "host")
+            self.assertEqual(
+                [(step["name"], step["count"]) for step in row["run"]["steps"]],
+                [("upload y", 1), ("a", 3)],
+            )
+            phases = [phase["ns"] for phase in row["startup"].values()]
+            self.assertAlmostEqual(sum(phases[:-1]), phases[-1], delta=1)
+            self.assertIsNotNone(row["load"])
+
+    def test_the_device_decides_native_and_sm_count(self):
+        row = self.rows(experiment("a").replace("threads: 8", "grid: 2 * sm_count"))["a"]
+        self.assertEqual((row["settings"]["arch"], row["settings"]["grid"]), ("sm_80", [6, 1, 1]))
+
+    def hang_in_the_second_case(self):
+        variants = "variants: {a: {kernel: a, where: n == 1}, b: {kernel: b_hang1, where: n == 2}}"
+        self.write(
+            "e.yaml",
+            experiment("a", "b_hang1").split("variants")[0] + "params: {n: [1, 2]}\n" + variants,
+        )
+        self.jitscope("run", "e.yaml", "--set", "measure.timeout=200ms", status=1)
+        process = self.start("run", "e.yaml", "--json", "out.json")
+
+        def asleep():
+            pids = workers(parent=process.pid)
+            return len(pids) == 1 and "nanosleep" in (Path(f"/proc/{pids[0]}/wchan").read_text())
+
+        if not wait_for(asleep, 8):
+            self.skipTest("this kernel does not say where a process waits")
+        return process
+
+    def test_ctrl_c_writes_what_is_finished(self):
+        process = self.hang_in_the_second_case()
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(5), 130)
+        document = json.loads((self.folder / "out.json").read_text())
+        self.assertFalse(document["complete"])
+        self.assertEqual([result["status"] for result in document["results"]], ["ok", "compiled"])
+        self.assertEqual(workers(cwd=self.folder), [])
+
+    def test_a_killed_parent_takes_its_workers_along(self):
+        self.write("out.json", "earlier")
+        self.hang_in_the_second_case().kill()
+        self.assertTrue(wait_for(lambda: not workers(cwd=self.folder), 5))
+        self.assertEqual((self.folder / "out.json").read_text(), "earlier")
+
+    def test_a_second_run_waits_for_the_gpu(self):
+        first = self.hang_in_the_second_case()
+        second = self.start("run", self.write("quick.yaml", experiment("a")))
+        self.assertIn("waiting for another jitscope", second.stdout.readline())
+        first.kill()
+        self.assertEqual(second.wait(60), 0)
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,256 @@
+#include "support.h"
+
+#include "experiment/plan.h"
+
+static struct plan *plan_with(const char *text, const char *const *overrides) {
+    struct plan_reads reads;
+    const struct experiment *experiment = experiment_parse(
+        test_arena, "e.yaml", test_blob(arena_printf(test_arena, "%s\ncode: k\n", text)),
+        strings_of(overrides), &test_err);
+    return experiment ? plan_expand(test_arena, experiment, &device_assumed, &reads, &test_err)
+                      : NULL;
+}
+
+static struct plan *try_plan(const char *text) {
+    return plan_with(text, (const char *[]){NULL});
+}
+
+static const struct trial *trials_of(const char *text) {
+    struct plan *plan = try_plan(text);
+    assert_succeeds(plan);
+    return plan ? plan->trials.items : NULL;
+}
+
+/* "name" for each trial, or "name<baseline" when `paired`. */
+static const char *names(const struct plan *plan, bool paired) {
+    struct text out = {test_arena};
+    assert_succeeds(plan);
+    if (plan)
+        FOR_EACH (trial, plan->trials) {
+            text_printf(&out, "%s%s", out.size ? " " : "", trial->name);
+            if (paired)
+                text_printf(&out, "<%s",
+                            trial->baseline == NO_TRIAL ? ""
+                                                        : plan->trials.items[trial->baseline].name);
+        }
+    return text_string(&out);
+}
+
+static const char *joined(struct strings strings) {
+    return text_join(test_arena, strings, "|");
+}
+
+static void variants_come_first_and_the_last_axis_turns_fastest(UNUSED_STATE) {
+    assert_string_equal(
+        names(
+            try_plan("variants: {a: , b: -G}\nsweep: {block: [[8, 8], 32], defines: {N: [1, 2]}}\n"
+                     "where: block_x * N != 64"),
+            false),
+        "a/block=8x8/N=1 a/block=8x8/N=2 a/block=32/N=1 b/block=8x8/N=1 b/block=8x8/N=2 "
+        "b/block=32/N=1");
+    assert_string_equal(names(try_plan(""), false), "default");
+}
+
+static void an_axis_that_a_variant_overrides_leaves_its_name(UNUSED_STATE) {
+    assert_string_equal(
+        names(try_plan("sweep: {defines: {N: [1, 2, 2]}}\nvariants:\n"
+                       "  a:\n  b: {defines: {N: 9}}\n  c: {sweep: {defines: {N: [7]}}}"),
+              false),
+        "a/N=1 a/N=2 b c/N=7");
+}
+
+static void settings_merge_by_their_rules(UNUSED_STATE) {
+    const struct trial *trials =
+        trials_of("flags: -G\ndefines: {A: 1, B: 2, BARE: }\nthreads: 1000\nvariants:\n"
+                  "  add: {flags: [-lineinfo], defines: {B: null, C: $A}, grid: 7}\n  none: "
+                  "{flags: null, threads: null}\n  plain:");
+    assert_string_equal(joined(trials[0].settings.flags), "-G|-lineinfo");
+    assert_string_equal(pairs_join(test_arena, trials[0].settings.defines, " "), "A=1 BARE=1 C=1");
+    assert_int_equal(trials[0].settings.grid[0], 7);
+    assert_true(!trials[1].settings.flags.count && !trials[1].launches);
+    assert_int_equal(trials[2].settings.grid[0], 4);
+}
+
+static void lists_of_params_make_cases(UNUSED_STATE) {
+    const struct trial *trials = trials_of("params: {total: n * m, n: [1e3, 2**4], m: [1, 2], T: "
+                                           "[float]}\nkernel: k<$T, ${total + 1}>");
+    assert_string_equal(pairs_join(test_arena, trials[1].case_params, " "), "n=1000 m=2 T=float");
+    assert_string_equal(trials[3].settings.kernel, "k<float, 33>");
+    assert_string_equal(trials[0].settings.kernel, "k<float, 1001>");
+    assert_true(trials[3].case_index == 3 && trials[3].baseline == 3);
+}
+
+static void baselines_pair_along_their_axis(UNUSED_STATE) {
+    static const char *const sweep =
+        "variants: {a: , b: }\nsweep: {defines: {N: [1, 2]}}\nbaseline: ";
+    static const char *const cases[][2] = {
+        {"b/N=2", "a/N=1<b/N=2 a/N=2<b/N=2 b/N=1<b/N=2 b/N=2<b/N=2"},
+        {"{variant: a}", "a/N=1<a/N=1 a/N=2<a/N=2 b/N=1<a/N=1 b/N=2<a/N=2"},
+        {"a", "a/N=1<a/N=1 a/N=2<a/N=2 b/N=1<a/N=1 b/N=2<a/N=2"},
+        {"{defines: {N: 2}}", "a/N=1<a/N=2 a/N=2<a/N=2 b/N=1<b/N=2 b/N=2<b/N=2"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(
+            names(try_plan(arena_printf(test_arena, "%s%s", sweep, cases[i][0])), true),
+            cases[i][1]);
+}
+
+static void hand_typed_forms_read_as_clean_ones(UNUSED_STATE) {
+    test_write("sub dir/k\xc3\xa9.cu", "");
+    const struct trial *trials = trials_of(
+        "\xef\xbb\xbfparams: {m: 010, n: ceil_div(1_000, 3)}\r\nthreads: [ceil_div(n, min(2, m)), "
+        "1]\r\nblock: 1\r\n"
+        "where: [m<n, n>m]\r\ndefines: {A: 010, B: 2**4, C: 2.0f, D: float *}\r\nvariants:\r\n"
+        "  no: &base {kernel: k<float, pair<int, 8>>, arch: SM_90}\r\n"
+        "  9.0: {<<: *base, arch: 9.0, source: sub dir\\k\xc3\xa9.cu}\r\n"
+        "  f: [-gencode arch=compute_90,code=sm_90, -DT=unsigned int, '-Xptxas \"-v\"']\r\n");
+    assert_string_equal(trials[0].name, "no");
+    assert_int_equal(trials[0].settings.grid[0], 167);
+    assert_string_equal(pairs_join(test_arena, trials[0].settings.defines, " "),
+                        "A=10 B=16 C=2.0f D=float *");
+    assert_string_equal(trials[1].settings.kernel, "k<float, pair<int, 8>>");
+    assert_true(trials[0].request.arch.number == 90 && trials[1].request.arch.number == 90);
+    assert_string_equal(trials[1].request.name, "k\xc3\xa9.cu");
+    assert_string_equal(joined(trials[2].settings.flags),
+                        "-gencode|arch=compute_90,code=sm_90|-DT=unsigned int|-Xptxas|-v");
+}
+
+static void utf16_and_latin1_read_as_utf8(UNUSED_STATE) {
+    static const struct blob files[] = {{"\xff\xfen\0a\0m\0e\0:\0 \0\xe9\0", 16},
+                                        {"\0n\0a\0m\0e\0:\0 \0\xe9", 14},
+                                        {"name: \xe9", 7}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const struct experiment *experiment =
+            experiment_parse(test_arena, "e", files[i], (struct strings){0}, &test_err);
+        assert_string_equal(experiment ? experiment->name : test_err.message, "\xc3\xa9");
+    }
+}
+
+static void set_reaches_params_sweeps_and_short_forms(UNUSED_STATE) {
+    const char *text = "params: {n: 1}\nthreads: n\nsweep: {defines: {N: [1, 2]}, cache: [cold, "
+                       "warm]}\nvariants: {a: -G}";
+    struct plan *plan = plan_with(text, (const char *[]){"n=[2, 3]", "N=5", "cache=warm", "grid=n",
+                                                         "variants.a.block=64", NULL});
+    assert_string_equal(names(plan, false), "a/N=5/cache=warm a/N=5/cache=warm");
+    const struct trial_settings *last = &plan->trials.items[1].settings;
+    assert_true(last->grid[0] == 3 && last->block[0] == 64 && last->flags.count == 1);
+    assert_fails_with(plan_with(text, (const char *[]){"blokc=1", NULL}),
+                      "--set blokc=1: \"blokc\" is not a setting");
+}
+
+static void steps_inherit_and_repeat(UNUSED_STATE) {
+    const struct trial *trials = trials_of(
+        "threads: 512\nbuffers: {x: 4, y: 4}\nvariants:\n  one: {kernel: a}\n"
+        "  many: {steps: [a, {repeat: 2, block: 64, steps: [{kernel: b}, {copy: x, to: y}]}]}");
+    struct indexes order = order_expand(test_arena, trials[1].order);
+    assert_int_equal(order.count, 5);
+    assert_memory_equal(order.items, ((size_t[]){0, 1, 2, 1, 2}), 5 * sizeof(size_t));
+    assert_true(trials[1].steps.items[0].shape.grid[0] == 2 &&
+                trials[1].steps.items[1].shape.grid[0] == 8);
+    assert_true(trials[0].host_timed);
+}
+
+static void shards_cover_the_plan_and_run_their_own_baselines(UNUSED_STATE) {
+    struct plan *plan = try_plan("variants: {a: , b: , c: , d: {check: {reference: c}}}");
+    struct indexes first = {0}, second = {0};
+    assert_succeeds(plan_select(test_arena, plan, &(struct selection){.shard = 1, .shards = 2},
+                                &first, &test_err));
+    assert_succeeds(plan_select(test_arena, plan, &(struct selection){.shard = 2, .shards = 2},
+                                &second, &test_err));
+    assert_true(first.count == 2 && second.count == 4);
+    assert_memory_equal(first.items, ((size_t[]){0, 2}), 2 * sizeof(size_t));
+}
+
+static const char *const mistakes[][2] = {
+    {"variants:\n  debug: {flgas: -G}",
+     "e.yaml:2:11: unknown key \"flgas\" in variant \"debug\"; did you mean \"flags\"?"},
+    {"block: 1\nblock: 2", "e.yaml:2:1: duplicate key \"block\"; it is already on line 1"},
+    {"variants: {a: {buffers: {}}}", "it belongs at the top level"},
+    {"source: k.cu", "\"source\" and \"code\" are alternatives"},
+    {"cache: hot", "one of cold, warm"},
+    {"arch: [sm_80, sm_90]", "put the list under \"sweep\""},
+    {"arch: hopper", "e.yaml:1:7: \"hopper\" is not an architecture"},
+    {"sweep: {TILE: [1]}", "defines: {TILE: [...]}"},
+    {"params: {n:5}", "a space after the colon"},
+    {"params: {a: 1,5}", "decimal mark"},
+    {"params: {n: 1,000,000}", "thousands separator"},
+    {"params:\n\tn: 1", "e.yaml:2:1: invalid YAML: found character that cannot start any token; "
+                        "this line is indented with a tab"},
+    {"variants: {a: {source: \"dir\\k.cu\"}}", "use single quotes"},
+    {"variants: {a: {kernel: k<${N}>}}", "put quotes around"},
+    {"params: {a: b, b: a + 1}", "depends on itself"},
+    {"params: {size: 1}\nthreads: 2 * szie",
+     "e.yaml:2:10: unknown name \"szie\"; did you mean \"size\"?"},
+    {"params: {n: 2^3}\nthreads: n", "e.yaml:1:13: cannot read \"2^3\""},
+    {"params: {n: 10}\ngrid: n / 4", "use ceil_div"},
+    {"threads: 0", "at least 1"},
+    {"block: [64, 32]", "limit of 1024"},
+    {"grid: [1, 65536]", "limit of 65535"},
+    {"params: {n: [1, 2]}\nvariants: {a: {params: {n: 3}}}", "makes cases"},
+    {"params: {n: [1024, 2**10]}", "comes twice"},
+    {"where: 0", "no trial satisfies"},
+    {"variants: {release: }\nbaseline: relase", "did you mean \"release\""},
+    {"variants: {a: }\nbaseline: {compiler: nvcc}", "is neither"},
+    {"buffers: {x: {count: 4, fill: zeroes}}", "did you mean \"zeros\""},
+    {"buffers: {x: {fill: iota}}", "needs a count"},
+    {"buffers: {x: {fill: {file: no.npy}}}", "cannot read no.npy"},
+    {"steps: [{kernel: k}]", "needs \"threads\" or \"grid\""},
+    {"threads: 1\nsteps: [{kernel: k, repeat: 2}]", "{repeat: N, steps:"},
+    {"measure: {timeout: 10}", "a time with its unit"},
+    {"measure: {precision: 1}", "a percentage"},
+    {"version: 2\nnewer: 1", "needs a later jitscope"},
+    {"name: a\n---\nname: b", "second YAML document"},
+    {"variants: {a: {module: e.ptx, flags: -G}}", "already compiled"},
+};
+
+static void mistakes_are_named_with_their_place(UNUSED_STATE) {
+    test_write("e.ptx", "");
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_fails_with(try_plan(mistakes[i][0]), mistakes[i][1]);
+}
+
+static const char *axes_of_ten(int count) {
+    struct text out = {test_arena};
+    text_add(&out, "sweep:\n  defines:\n");
+    for (int i = 0; i < count; i++)
+        text_printf(&out, "    N%d: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]\n", i);
+    return text_string(&out);
+}
+
+static void limits_are_refused_by_name(UNUSED_STATE) {
+    struct text deep = {test_arena}, bomb = {test_arena}, big = {test_arena};
+    text_repeat(&deep, "[", 100000);
+    assert_fails_with(try_plan(text_string(&deep)), "limit of 32 levels");
+    text_add(&bomb, "a0: &a0 [x, x]\n");
+    for (int i = 1; i < 25; i++)
+        text_printf(&bomb, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
+    assert_fails_with(try_plan(text_string(&bomb)), "limit of 100,000 nodes");
+    assert_fails_with(try_plan("a: &a [*a]"), "a cycle");
+    assert_fails_with(try_plan(axes_of_ten(5)), "limit of 10,000 trials");
+    assert_fails_with(try_plan(axes_of_ten(7)), "limit of 1,000,000");
+    assert_fails_with(
+        try_plan("threads: 1\nsteps: [{repeat: 1e18, steps: [{repeat: 1000, steps: [k]}]}]"),
+        "limit of 100,000 steps");
+    text_repeat(&big, "# comment\n", 110000);
+    assert_fails_with(experiment_read(test_arena, test_write("big.yaml", text_string(&big)),
+                                      (struct strings){0}, &test_err),
+                      "limit of 1.00 MiB");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(variants_come_first_and_the_last_axis_turns_fastest),
+        TEST(an_axis_that_a_variant_overrides_leaves_its_name),
+        TEST(settings_merge_by_their_rules),
+        TEST(lists_of_params_make_cases),
+        TEST(baselines_pair_along_their_axis),
+        TEST(hand_typed_forms_read_as_clean_ones),
+        TEST(utf16_and_latin1_read_as_utf8),
+        TEST(set_reaches_params_sweeps_and_short_forms),
+        TEST(steps_inherit_and_repeat),
+        TEST(shards_cover_the_plan_and_run_their_own_baselines),
+        TEST(mistakes_are_named_with_their_place),
+        TEST(limits_are_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

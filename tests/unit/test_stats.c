@@ -1,0 +1,137 @@
+/* The stopping rule and its intervals, run on seeded noise whose truth is known. */
+#include "support.h"
+
+#include "analysis/verdict.h"
+#include "base/hash.h"
+#include "experiment/measure.h"
+
+enum { RUNS = 400, MOST_ROUNDS = 640 };
+
+struct world {
+    double base_ns, ratio;
+    double noise;             /* of each sample, as a share */
+    double drift, likeness;   /* of what both trials share, and its autocorrelation by round */
+    double step_ns, outliers; /* the share of samples that take three times as long */
+};
+
+struct tally {
+    double ratio_covered, median_covered, verdicts[4]; /* shares of the runs */
+};
+
+static uint64_t seed;
+
+static double uniform(void) {
+    return ((double)(random_next(&seed) >> 11) + 0.5) * 0x1p-53;
+}
+
+static double normal(void) {
+    double radius = sqrt(-2 * log(uniform()));
+    return radius * cos(2 * M_PI * uniform());
+}
+
+static double draw(const struct world *world, double ns) {
+    ns *= exp(world->noise * normal());
+    ns *= uniform() < world->outliers ? 3 : 1;
+    return floor(ns / world->step_ns + uniform()) * world->step_ns;
+}
+
+static void run_once(const struct world *world, struct tally *tally) {
+    static double own[MOST_ROUNDS], base[MOST_ROUNDS];
+    struct progress progress = {{own}, {base}, world->step_ns};
+    enum stopped stopped;
+    double level = normal();
+    for (size_t rounds = 1;; rounds++) {
+        level = world->likeness * level + sqrt(1 - world->likeness * world->likeness) * normal();
+        double ns = world->base_ns * exp(world->drift * level);
+        base[rounds - 1] = draw(world, ns);
+        own[rounds - 1] = draw(world, ns * world->ratio);
+        progress.samples.count = progress.baseline.count = rounds;
+        progress.spent_ns = rounds == MOST_ROUNDS ? INFINITY : 0;
+        if (verdict_is_due(rounds, progress.spent_ns, &measure_defaults) &&
+            verdict_may_stop(&progress, &measure_defaults, &stopped))
+            break;
+    }
+    struct ratio ratio = stats_ratio(progress.samples, progress.baseline, world->step_ns);
+    struct estimate median = stats_estimate(progress.samples, world->step_ns);
+    double true_ns = world->base_ns * world->ratio;
+    tally->ratio_covered +=
+        (ratio.ci[0] <= world->ratio && world->ratio <= ratio.ci[1]) / (double)RUNS;
+    tally->median_covered +=
+        (median.ci_ns[0] <= true_ns && true_ns <= median.ci_ns[1]) / (double)RUNS;
+    tally->verdicts[verdict_of(&ratio, measure_defaults.threshold, world->step_ns)] += 1.0 / RUNS;
+}
+
+static struct tally simulate(struct world world) {
+    struct tally tally = {0};
+    seed = 0;
+    for (int run = 0; run < RUNS; run++)
+        run_once(&world, &tally);
+    print_message("ratio covered %.3f, median covered %.3f, same %.3f, slower %.3f\n",
+                  tally.ratio_covered, tally.median_covered, tally.verdicts[VERDICT_SAME],
+                  tally.verdicts[VERDICT_SLOWER]);
+    return tally;
+}
+
+static void assert_equal_work_is_never_told_apart(struct tally tally) {
+    assert_true(tally.ratio_covered >= 0.93);
+    assert_true(tally.verdicts[VERDICT_FASTER] + tally.verdicts[VERDICT_SLOWER] == 0);
+}
+
+static void intervals_cover_under_plain_noise_and_outliers(UNUSED_STATE) {
+    static const double noises[] = {0.002, 0.01, 0.03};
+    for (size_t i = 0; i < COUNT_OF(noises); i++) {
+        struct tally tally =
+            simulate((struct world){1e5, 1, noises[i], .step_ns = 1, .outliers = 0.02});
+        assert_equal_work_is_never_told_apart(tally);
+        assert_true(tally.median_covered >= 0.93);
+        assert_true(tally.verdicts[VERDICT_SAME] > 0.95);
+    }
+}
+
+static void intervals_cover_under_drift(UNUSED_STATE) {
+    struct tally tally = simulate((struct world){1e5, 1, 0.005, 0.03, 0.8, 1});
+    assert_equal_work_is_never_told_apart(tally);
+    assert_true(tally.median_covered >= 0.88);
+}
+
+static void intervals_cover_with_quantised_samples(UNUSED_STATE) {
+    assert_equal_work_is_never_told_apart(simulate((struct world){4500, 1, 0.01, .step_ns = 1024}));
+    assert_equal_work_is_never_told_apart(simulate((struct world){810, 1, 0.01, .step_ns = 32}));
+    struct tally tally = simulate((struct world){4500, 1.1, 0.01, .step_ns = 1024});
+    assert_true(tally.ratio_covered >= 0.93 && tally.median_covered >= 0.93);
+    assert_true(tally.verdicts[VERDICT_SLOWER] == 0); /* the difference is under the step */
+}
+
+static void five_percent_more_is_found_under_drift(UNUSED_STATE) {
+    struct tally tally = simulate((struct world){1e5, 1.05, 0.01, 0.03, 0.8, 32, 0.02});
+    assert_true(tally.ratio_covered >= 0.93);
+    assert_true(tally.verdicts[VERDICT_SLOWER] > 0.995);
+}
+
+static void verdicts_need_the_whole_interval(UNUSED_STATE) {
+    assert_int_equal(verdict_of(&(struct ratio){1, {0.99, 1.019}, 0}, 0.02, 32), VERDICT_SAME);
+    assert_int_equal(verdict_of(&(struct ratio){1.02, {1.01, 1.03}, 1e4}, 0.02, 32),
+                     VERDICT_UNCLEAR);
+    assert_int_equal(verdict_of(&(struct ratio){0.9, {0.8, 0.97}, -1e4}, 0.02, 32), VERDICT_FASTER);
+    assert_int_equal(verdict_of(&(struct ratio){1.1, {1.05, 1.15}, 96}, 0.02, 32), VERDICT_UNCLEAR);
+    assert_int_equal(verdict_of(&(struct ratio){2, {NAN, NAN}, 1e4}, 0.02, 32), VERDICT_UNCLEAR);
+}
+
+static void identical_samples_still_have_the_timers_step(UNUSED_STATE) {
+    double samples[] = {4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096};
+    struct estimate estimate = stats_estimate((struct doubles){samples, COUNT_OF(samples)}, 1024);
+    assert_true(estimate.ci_ns[0] == 3072 && estimate.ci_ns[1] == 5120);
+    assert_true(isnan(stats_estimate((struct doubles){samples, 1}, 1).ci_ns[0]));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(intervals_cover_under_plain_noise_and_outliers),
+        TEST(intervals_cover_under_drift),
+        TEST(intervals_cover_with_quantised_samples),
+        TEST(five_percent_more_is_found_under_drift),
+        TEST(verdicts_need_the_whole_interval),
+        TEST(identical_samples_still_have_the_timers_step),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
