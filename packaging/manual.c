@@ -20,18 +20,6 @@ static const struct {
     {EXIT_INTERRUPTED, "Interrupted."},
 };
 
-struct options {
-    LIST_FIELDS(const struct option *);
-};
-
-static struct options options_of(struct arena *arena, const struct command *command) {
-    struct options all = {0};
-    for (size_t group = 0; group < COUNT_OF(command->options); group++)
-        for (const struct option *row = command->options[group]; row && row->name; row++)
-            LIST_ADD(arena, all, row);
-    return all;
-}
-
 /* Each of `special` gets a backslash before it. */
 static const char *escaped(struct arena *arena, const char *text, const char *special) {
     struct text out = {.arena = arena};
@@ -62,7 +50,7 @@ static void markdown_command(struct text *out, const struct command *command) {
                 command->summary);
     if (command->about)
         text_printf(out, "\n%s\n", command->about);
-    struct options options = options_of(arena, command);
+    struct option_list options = command_options(arena, command);
     text_add(out, options.count ? "\n| option | meaning |\n| --- | --- |\n" : "");
     FOR_EACH (option, options)
         text_printf(out, "| `%s` | %s |\n", escaped(arena, form_of(arena, *option), "|"),
@@ -106,7 +94,7 @@ static void write_man(struct text *out) {
         man_lines(out, (*command)->summary);
         if ((*command)->about)
             man_lines(out, (*command)->about);
-        struct options options = options_of(arena, *command);
+        struct option_list options = command_options(arena, *command);
         FOR_EACH (option, options) {
             text_printf(out, ".TP\n.B %s\n", escaped(arena, form_of(arena, *option), "\\-"));
             man_lines(out, (*option)->help);
@@ -131,7 +119,7 @@ static void write_bash(struct text *out) {
         text_printf(out, " %s", (*command)->name);
     text_add(out, " --help'\n    elif [[ $word == -* ]]; then\n        case ${COMP_WORDS[1]} in\n");
     for (const struct command *const *command = commands; *command; command++) {
-        struct options options = options_of(out->arena, *command);
+        struct option_list options = command_options(out->arena, *command);
         text_printf(out, "        %s) choices='", (*command)->name);
         FOR_EACH (option, options)
             text_printf(out, "--%s ", (*option)->name);
@@ -161,7 +149,7 @@ static void write_zsh(struct text *out) {
     text_add(out, "    )\n    _describe command choices\n    return\nfi\n\n"
                   "shift words\n((CURRENT--))\ncase $words[1] in\n");
     for (const struct command *const *command = commands; *command; command++) {
-        struct options options = options_of(arena, *command);
+        struct option_list options = command_options(arena, *command);
         text_printf(out, "%s)\n    _arguments \\\n", (*command)->name);
         FOR_EACH (option, options)
             text_printf(out, "        %s \\\n", text_shell_word(arena, zsh_spec(arena, *option)));

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/verdict.h"
 #include "base/map.h"
 
 struct trials ranking_case(const struct results *results, size_t first) {
@@ -99,7 +100,9 @@ static bool clearly_slower(const struct ranked *slow, const struct ranked *fast,
                            const struct experiment_info *experiment) {
     if (experiment->metric == METRIC_RUN && does_the_same(slow->result, fast->result))
         return false;
-    return slow->ci[0] > fast->ci[1] &&
+    double apart_ns = ranking_figure(slow->result, experiment->metric).ns -
+                      ranking_figure(fast->result, experiment->metric).ns;
+    return slow->ci[0] > fast->ci[1] && fabs(apart_ns) > RESOLUTION_NS &&
            slow->score > fast->score * (1 + fmax(experiment->threshold, 0));
 }
 

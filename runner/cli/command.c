@@ -7,11 +7,7 @@
 
 #include "base/text.h"
 
-struct option_list {
-    LIST_FIELDS(const struct option *);
-};
-
-static struct option_list options_of(struct arena *arena, const struct command *command) {
+struct option_list command_options(struct arena *arena, const struct command *command) {
     struct option_list list = {0};
     for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)
         for (const struct option *option = command->options[i]; option->name; option++)
@@ -21,7 +17,7 @@ static struct option_list options_of(struct arena *arena, const struct command *
 
 static const struct option *find_option(struct arena *arena, const struct command *command,
                                         const char *word, struct error *err) {
-    struct option_list options = options_of(arena, command);
+    struct option_list options = command_options(arena, command);
     struct strings names = {0};
     FOR_EACH (option, options) {
         LIST_ADD(arena, names, arena_printf(arena, "--%s", (*option)->name));
@@ -91,7 +87,7 @@ const char *command_help(struct arena *arena, const struct command *command) {
     if (command->about)
         text_printf(&help, "\n%s\n", command->about);
     text_add(&help, "\noptions:\n");
-    struct option_list options = options_of(arena, command);
+    struct option_list options = command_options(arena, command);
     FOR_EACH (item, options) {
         const struct option *option = *item;
         const char *form =

@@ -18,6 +18,10 @@ struct option {
     bool repeats;
 };
 
+struct option_list {
+    LIST_FIELDS(const struct option *);
+};
+
 struct given_option {
     const struct option *option;
     const char *value;
@@ -48,6 +52,7 @@ extern const struct command *const commands[];
 /* Sets `*wants_help` and stops at -h or --help. */
 bool command_parse(const struct command *command, struct strings words, struct arguments *arguments,
                    bool *wants_help, struct error *err);
+struct option_list command_options(struct arena *arena, const struct command *command);
 const char *command_help(struct arena *arena, const struct command *command);
 
 /* NULL when the option was not given; "" for a switch that was. */

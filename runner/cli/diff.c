@@ -99,7 +99,7 @@ static enum exit_status run(const struct arguments *arguments) {
     struct engine *engine = engine_create(&options);
     const struct results *results = engine_run(engine, arguments->arena, experiment, NULL, &err);
     enum exit_status status =
-        results && results->complete ? show(arguments, results, names) : console_fail(&err);
+        results && !*err.message ? show(arguments, results, names) : console_fail(&err);
     engine_destroy(engine);
     return status;
 }

@@ -6,8 +6,6 @@
 #include "engine/engine.h"
 #include "experiment/starter.h"
 
-enum { SOURCE_LIMIT_BYTES = 16 << 20 };
-
 static const struct option init_options[] = {
     {"kernel", "NAME", "The kernel to write it for, such as 'reduce<float>'. Default: the first."},
     {"include", "DIR", "A folder to search for headers.", true},

@@ -54,7 +54,8 @@ static enum exit_status run_once(struct arena *arena, const struct arguments *ar
     enum exit_status status = written ? outputs_status(results) : console_fail(&err);
     if (!history_save(results, &err))
         console_note("jitscope: warning: this run is not in the history: %s", err.message);
-    return results->complete ? status : console_fail(&ended);
+    enum exit_status ending = *ended.message ? console_fail(&ended) : status;
+    return results->complete && status != EXIT_OK && ending != EXIT_INTERRUPTED ? status : ending;
 }
 
 /* Files stay watched once a run has read them, so that mending a broken save is noticed too. */

@@ -17,15 +17,33 @@ static enum compiler_kind kind_of(const struct trial *trial) {
     return text_starts(path_name(trial->compiler.text), "nvcc") ? COMPILER_NVCC : COMPILER_NVRTC;
 }
 
-bool builds_translate(struct arena *arena, const struct trial *trial, int64_t capability,
-                      struct flags *flags, struct error *err) {
+static bool translate_from(struct arena *arena, const struct trial *trial, size_t first,
+                           int64_t capability, struct flags *flags, struct error *err) {
     struct strings words = {0};
     size_t bad = 0;
-    FOR_EACH (flag, trial->flags)
-        LIST_ADD(arena, words, flag->text);
+    for (size_t i = first; i < trial->flags.count; i++)
+        LIST_ADD(arena, words, trial->flags.items[i].text);
     *flags = (struct flags){0};
     return flags_translate(arena, words, kind_of(trial), capability, flags, &bad, err) ||
-           error_at(err, &trial->flags.items[bad].place, "%s", err->message);
+           error_at(err, &trial->flags.items[first + bad].place, "%s", err->message);
+}
+
+/* Between `arch` and an -arch among the flags, the one from the higher layer wins. */
+bool builds_translate(struct arena *arena, const struct trial *trial, int64_t capability,
+                      struct flags *flags, struct error *err) {
+    struct flags higher;
+    if (!translate_from(arena, trial, 0, capability, flags, err))
+        return false;
+    if (!flags->sets_arch || !trial->flags_under_arch)
+        return true;
+    flags->sets_arch =
+        translate_from(arena, trial, trial->flags_under_arch, capability, &higher, err) &&
+        higher.sets_arch;
+    if (flags->sets_arch)
+        flags->arch = higher.arch;
+    else
+        LIST_ADD(arena, flags->notes, "The architecture in its flags gives way to its \"arch\".");
+    return true;
 }
 
 /* Few compiles come near their limit, so each is counted at a quarter of it. */

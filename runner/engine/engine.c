@@ -124,8 +124,19 @@ static bool work(struct run *run) {
     if ((!options->code_only && !outcome_bind(run)) || !jit_inspect_all(run))
         return false;
     versus_compare_code(run);
-    return (options->code_only || measure_all(run)) && (!options->listings || listings_add(run)) &&
-           (!options->keep || listings_keep(run));
+    return options->code_only || measure_all(run);
+}
+
+static bool show_code(struct run *run) {
+    return (!run->options->listings || listings_add(run)) &&
+           (!run->options->keep || listings_keep(run));
+}
+
+static bool any_timed(const struct run *run) {
+    FOR_EACH (item, run->items)
+        if ((*item)->result->run)
+            return true;
+    return false;
 }
 
 static struct run new_run(struct engine *engine, struct arena *arena, struct error *err) {
@@ -149,11 +160,16 @@ struct results *engine_run(struct engine *engine, struct arena *arena,
     const char *keep = engine->options.keep;
     bool begun = make_plan(&run) && (!keep || file_make_folder(keep, err)) && document_begin(&run);
     bool complete = begun && work(&run);
+    /* The worker takes longer to die than the reports take to write, so it starts now. */
+    if (!engine->options.stay_warm && engine->session.worker.pid)
+        process_kill(engine->session.worker.pid);
+    if (complete && show_code(&run))
+        *err = (struct error){0};
     if (inputs)
         *inputs = run.inputs;
     if (!complete)
         session_close(&engine->session);
-    if (!begun || (!complete && err->kind == ERROR_INPUT))
+    if (!begun || (!complete && err->kind == ERROR_INPUT && !any_timed(&run)))
         return NULL;
     document_end(&run, complete);
     return run.results;

@@ -25,9 +25,9 @@ struct engine;
 struct engine *engine_create(const struct engine_options *options);
 void engine_destroy(struct engine *engine);
 
-/* The results live in `arena`. When the run is interrupted or the machine fails it, they hold what
- * was finished and are not `complete`, and `err` says why; without any, this returns NULL. Unless
- * `inputs` is NULL, it gets the paths that the outcome depends on, whether or not this fails. */
+/* The results live in `arena`. `err` has a message unless all went well: results that come with one
+ * hold what was finished, and NULL means that nothing was. Unless `inputs` is NULL, it gets the
+ * paths that the outcome depends on, whether or not this fails. */
 struct results *engine_run(struct engine *engine, struct arena *arena,
                            const struct experiment *experiment, struct strings *inputs,
                            struct error *err);

@@ -20,6 +20,7 @@ static bool take_gpu(struct run *run, int *lock) {
             return error_interrupted(run->err);
         if (!told && run->options->note)
             run->options->note("waiting for another jitscope to finish with this GPU");
+        session_close(&run->engine->session); /* the other would count it as a user of the GPU */
         clock_sleep_ms(20);
     }
     return true;
@@ -81,6 +82,26 @@ static bool measure_batch(struct run *run, struct items batch) {
     return rounds_sample(run, batch);
 }
 
+/* As many as take turns in a round, and as surely fit in memory beside a baseline and a reference.
+ */
+static struct items next_batch(struct run *run, struct items left) {
+    struct map seen = {arena_create()};
+    struct items batch = {left.items};
+    for (double bytes = 0; batch.count < left.count && batch.count < MOST_IN_A_ROUND;
+         batch.count++) {
+        double before = bytes;
+        FOR_EACH (buffer, left.items[batch.count]->binding.launch.buffers) {
+            const char *key = buffer_key(seen.arena, buffer);
+            bytes += map_get(&seen, key) ? 0 : (double)memory_needed(buffer);
+            map_put(&seen, key, key);
+        }
+        if (batch.count && bytes > before && bytes > (double)run->device->memory_bytes / 2)
+            break;
+    }
+    arena_destroy(seen.arena);
+    return batch;
+}
+
 /* Trials go with those that share their baseline, so that few baselines run twice. */
 static bool measure_case(struct run *run, struct items all, size_t before, uint64_t *read_ns) {
     struct items items = {0};
@@ -89,9 +110,9 @@ static bool measure_case(struct run *run, struct items all, size_t before, uint6
             LIST_ADD(run->arena, items, *item);
     if (items.count)
         qsort(items.items, items.count, sizeof *items.items, by_pairing);
-    for (size_t first = 0; first < items.count; first += MOST_IN_A_ROUND) {
-        size_t left = items.count - first;
-        struct items batch = {items.items + first, left < MOST_IN_A_ROUND ? left : MOST_IN_A_ROUND};
+    struct items batch = {0};
+    for (size_t first = 0; first < items.count; first += batch.count) {
+        batch = next_batch(run, (struct items){items.items + first, items.count - first});
         run->stage = arena_printf(run->arena, "trials %zu to %zu of %zu", before + first + 1,
                                   before + first + batch.count, run->items.count);
         if ((before + first && !session_release(&run->engine->session, !first, run->err)) ||

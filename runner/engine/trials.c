@@ -154,8 +154,8 @@ bool trials_try(struct run *run, struct item *item) {
         return false;
     if (!item->runnable) /* it was its own reference's reference, and failed as that */
         return true;
-    bool judged =
-        item->trial->checked && (reference ? !reference->unusable : item->trial->expected.count);
+    bool judged = item->trial->checked &&
+                  (reference ? !reference->unusable : item->binding.check.expected.count);
     struct arena *scratch = arena_create();
     struct gpu_reply reply;
     run_progress(run, "first launch of %s", item->trial->name);

@@ -27,13 +27,14 @@ static bool settle_type(struct slot *slot, const struct value *value, enum scala
                         "the buffer \"%s\" holds %s%s, but parameter %s points to %s", spec->name,
                         scalar_names[known], spec->type ? "" : " for another parameter",
                         slot->label, scalar_names[wanted]);
-    *use = (struct buffer_use){true, known ? known : wanted};
+    use->used = true;
+    use->type = known ? known : wanted;
     return true;
 }
 
 static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struct value *value) {
     struct packing *packing = slot->packing;
-    if (value->kind == VALUE_NUMBER)
+    if (value->kind != VALUE_BUFFER)
         return number_to_double(value->number) == 0 ||
                error_at(packing->err, &value->place,
                         "parameter %s is a pointer, so it takes a buffer or nullptr", slot->label);
@@ -42,6 +43,7 @@ static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struc
         return error_input(packing->err, "%s", problem);
     LIST_ADD(packing->arena, slot->argument->pointers,
              {leaf->offset, (int64_t)value->buffer, (int64_t)value->number.whole});
+    packing->uses[value->buffer].is_bool |= leaf->is_bool;
     return settle_type(slot, value, value->stated ? value->stated : leaf->type);
 }
 
@@ -49,9 +51,9 @@ static bool pack_scalar(struct slot *slot, const struct leaf *leaf, const struct
     struct packing *packing = slot->packing;
     enum scalar_type stated = value->stated;
     uint64_t bits = 0;
-    if (value->kind == VALUE_BUFFER)
+    if (value->kind != VALUE_NUMBER)
         return error_at(packing->err, &value->place,
-                        "parameter %s is not a pointer, so it cannot take a buffer", slot->label);
+                        "parameter %s is not a pointer, so it takes a number", slot->label);
     if (stated && stated != leaf->type &&
         (scalar_is_float(stated) || scalar_is_float(leaf->type) ||
          scalar_bytes(stated) != scalar_bytes(leaf->type)))
@@ -79,7 +81,7 @@ static bool guess_leaves(struct slot *slot, const struct value *whole, struct va
     struct packing *packing = slot->packing;
     int64_t end = 0, widest = 1;
     FOR_EACH (value, flat) {
-        bool pointer = value->kind == VALUE_BUFFER;
+        bool pointer = value->kind == VALUE_BUFFER || value->kind == VALUE_NULL;
         if (!pointer && !value->stated)
             return error_at(packing->err, &value->place,
                             "the type of parameter %s is unknown; state it, as in {i32: n}",
@@ -169,7 +171,10 @@ static bool pack_named(struct slot *slot, const struct step_spec *spec) {
                 slot, &(struct value){.place = buffer->place,
                                       .kind = VALUE_BUFFER,
                                       .buffer = (size_t)(buffer - packing->trial->buffers.items)});
-    return value ? pack_value(slot, value) : unbound(slot, spec, pointer);
+    if (!value)
+        return unbound(slot, spec, pointer);
+    map_put(packing->bound_params, value->name, value);
+    return pack_value(slot, value);
 }
 
 static const char *label_of(struct arena *arena, const struct kernel *kernel, size_t index) {

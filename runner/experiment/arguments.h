@@ -6,15 +6,16 @@
 
 /* What one trial's steps have asked of one of its buffers. */
 struct buffer_use {
-    bool used;
+    bool used, is_bool;
     enum scalar_type type;
 };
 
 struct packing {
     struct arena *arena;
     const struct trial *trial;
-    struct buffer_use *uses; /* for each of the trial's buffers */
-    struct map *taken;       /* the names in `args` that some kernel has taken */
+    struct buffer_use *uses;  /* for each of the trial's buffers */
+    struct map *taken;        /* the names in `args` that some kernel has taken */
+    struct map *bound_params; /* and the params */
     struct error *err;
 };
 

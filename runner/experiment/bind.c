@@ -127,7 +127,7 @@ static bool bind_symbol(struct arena *arena, struct binding *binding,
 
 static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
     const struct trial *trial = binding->trial;
-    binding->check = (struct check_rule){trial->checked, trial->rtol, trial->atol};
+    binding->check = (struct check_rule){trial->rtol, trial->atol};
     FOR_EACH (spec, trial->expected) {
         const struct buffer *judged = NULL;
         FOR_EACH (buffer, binding->launch.buffers)
@@ -135,6 +135,8 @@ static bool bind_check(struct arena *arena, struct binding *binding, struct erro
         if (!judged)
             return error_at(err, &spec->place, "\"%s\" does not use the buffer \"%s\"", trial->name,
                             spec->name);
+        if (judged->compare == COMPARE_OFF)
+            continue;
         struct buffer *expected = LIST_PUSH(arena, binding->check.expected);
         expected->type = spec->file.type ? spec->file.type : judged->type;
         expected->count = judged->compare == COMPARE_SUM ? 0 : judged->count;
@@ -167,12 +169,13 @@ static bool finish_trial(struct arena *arena, struct binding *binding,
 }
 
 static bool bind_case(struct arena *arena, struct binding *const *bindings, size_t count,
-                      struct map *taken, struct error *err) {
+                      struct packing packing) {
     size_t buffers = bindings[0]->trial->buffers.count;
     struct buffer_use *uses = NEW_ARRAY(arena, struct buffer_use, count * buffers);
     struct shared_buffer *shared = NEW_ARRAY(arena, struct shared_buffer, buffers);
     for (size_t i = 0; i < count; i++) {
-        struct packing packing = {arena, bindings[i]->trial, uses + i * buffers, taken, err};
+        packing.trial = bindings[i]->trial;
+        packing.uses = uses + i * buffers;
         if (!pack_steps(&packing, bindings[i]))
             return false;
         for (size_t at = 0; at < buffers; at++) {
@@ -181,19 +184,21 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
             shared[at].type = shared[at].type ? shared[at].type : type;
             if (type)
                 fill_limits_add(&shared[at].limits, type);
+            if (packing.uses[at].is_bool)
+                shared[at].limits = (struct fill_limits){true, true, 0, 1};
         }
     }
     for (size_t i = 0; i < count; i++)
-        if (!finish_trial(arena, bindings[i], uses + i * buffers, shared, err))
+        if (!finish_trial(arena, bindings[i], uses + i * buffers, shared, packing.err))
             return false;
     return true;
 }
 
 static bool check_all_taken(struct arena *arena, const struct binding *binding,
-                            const struct map *taken, struct error *err) {
+                            const struct map *taken, bool whole_plan, struct error *err) {
     FOR_EACH (spec, binding->trial->steps)
         FOR_EACH (value, spec->args) {
-            if (!value->name || map_get(taken, value->name))
+            if (!value->name || map_get(taken, value->name) || (value->shared && !whole_plan))
                 continue;
             const struct kernel *kernel =
                 signature_kernel(binding->signature, binding->symbols.items[spec->kernel]);
@@ -209,17 +214,18 @@ static bool check_all_taken(struct arena *arena, const struct binding *binding,
 }
 
 bool bind_trials(struct arena *arena, struct binding *const *bindings, size_t count,
-                 bool whole_plan, struct error *err) {
+                 bool whole_plan, struct map *bound_params, struct error *err) {
     struct map taken = {.arena = arena};
+    struct packing packing = {arena, .taken = &taken, .bound_params = bound_params, .err = err};
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count &&
                bindings[end]->trial->case_index == bindings[first]->trial->case_index)
             end++;
-        if (!bind_case(arena, bindings + first, end - first, &taken, err))
+        if (!bind_case(arena, bindings + first, end - first, packing))
             return false;
     }
-    for (size_t i = 0; whole_plan && i < count; i++)
-        if (!check_all_taken(arena, bindings[i], &taken, err))
+    for (size_t i = 0; i < count; i++)
+        if (!check_all_taken(arena, bindings[i], &taken, whole_plan, err))
             return false;
     return true;
 }

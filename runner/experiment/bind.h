@@ -13,6 +13,7 @@ struct binding {
 };
 
 /* Binds trials that launch, given in plan order. `whole_plan` says that none is missing, so that
- * an entry of `args` which no kernel takes must be a slip. */
+ * even a top-level entry of `args` which no kernel takes must be a slip. The params that were bound
+ * by name are added to `bound_params`. */
 bool bind_trials(struct arena *arena, struct binding *const *bindings, size_t count,
-                 bool whole_plan, struct error *err);
+                 bool whole_plan, struct map *bound_params, struct error *err);

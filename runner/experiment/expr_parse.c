@@ -92,6 +92,8 @@ static const struct expr *fail(struct parser *parser, const char *why) {
 
 static const struct expr *unexpected(struct parser *parser) {
     const char *at = parser->at;
+    if (!*at && text_ends(parser->text, "%"))
+        return fail(parser, "% is a remainder here; write 1% as 0.01");
     if (!*at)
         return fail(parser, "it ends too soon; inside [ ] or { }, put quotes around an expression");
     if (*at == '^')

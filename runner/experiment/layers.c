@@ -60,6 +60,12 @@ const struct node *layers_value(struct layers layers, enum setting setting) {
     return NULL;
 }
 
+struct layers layers_up_to(struct layers layers, enum setting setting) {
+    while (layers.count && !node_present(layers.items[layers.count - 1]->values[setting]))
+        layers.count--;
+    return layers;
+}
+
 /* The lowest layer that still counts. */
 static size_t lowest_layer(struct layers layers, enum setting setting) {
     size_t lowest = layers.count;

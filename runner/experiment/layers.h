@@ -25,6 +25,8 @@ struct layers layers_with(struct arena *arena, struct layers layers, const struc
 
 /* These return NULL or nothing for what is unset or was removed with null. */
 const struct node *layers_value(struct layers layers, enum setting setting);
+/* The layers up to the highest that sets this; none when none does. */
+struct layers layers_up_to(struct layers layers, enum setting setting);
 /* For MERGE_ADD. */
 struct nodes layers_items(struct arena *arena, struct layers layers, enum setting setting);
 /* For MERGE_ENTRIES. A define with no value is not a removal: it comes back as a null node. */

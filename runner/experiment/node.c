@@ -2,7 +2,10 @@
 
 #include <strings.h>
 
+#include "base/map.h"
 #include "base/text.h"
+
+enum { LONG_MAPPING = 16 };
 
 struct node *node_scalar(struct arena *arena, const char *text, struct place place) {
     struct node *node = NEW(arena, struct node);
@@ -10,7 +13,18 @@ struct node *node_scalar(struct arena *arena, const char *text, struct place pla
     return node;
 }
 
+void node_index(struct arena *arena, struct node *map) {
+    if (map->entries.count < LONG_MAPPING)
+        return;
+    map->index = NEW(arena, struct map);
+    map->index->arena = arena;
+    FOR_EACH (entry, map->entries)
+        map_put(map->index, entry->key->text, entry->value);
+}
+
 const struct node *node_get(const struct node *map, const char *key) {
+    if (map && map->index)
+        return map_get(map->index, key);
     if (map)
         FOR_EACH (entry, map->entries)
             if (text_equal(entry->key->text, key))

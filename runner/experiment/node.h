@@ -24,6 +24,7 @@ struct node {
     bool plain;       /* a scalar without quotes */
     struct nodes items;
     struct entries entries;
+    struct map *index;      /* of a long mapping */
     struct node_memo *memo; /* a scalar's */
 };
 
@@ -33,6 +34,8 @@ struct node_memo {
 };
 
 struct node *node_scalar(struct arena *arena, const char *text, struct place place);
+/* Makes node_get quick on a long mapping, once its entries are final. */
+void node_index(struct arena *arena, struct node *map);
 /* NULL when `map` is NULL, is no mapping or lacks the key. */
 const struct node *node_get(const struct node *map, const char *key);
 /* Neither absent nor null. */

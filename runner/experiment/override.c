@@ -49,6 +49,7 @@ static const struct node *with_value(struct arena *arena, const struct node *nod
                          text_equal(entry->key->text, name) ? edited : *entry);
     if (!node_get(node, name))
         LIST_ADD(arena, copy->entries, edited);
+    node_index(arena, copy);
     return copy;
 }
 
@@ -71,6 +72,8 @@ static const char *full_key(struct arena *arena, const struct node *root, const 
     const char *swept = arena_printf(arena, "sweep.%s", key);
     if (strchr(key, '.') || key_named(setting_keys, key))
         return at_path(root, text_split(arena, swept, '.')) ? swept : key;
+    if (key_named(measure_form.keys, key) && !node_get(node_get(root, "params"), key))
+        return arena_printf(arena, "measure.%s", key);
     struct strings names = {0};
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
         const struct node *home = at_path(root, text_split(arena, homes[i], '.'));
@@ -81,9 +84,12 @@ static const char *full_key(struct arena *arena, const struct node *root, const 
     for (const struct key *setting = setting_keys; setting->name; setting++)
         LIST_ADD(arena, names, setting->name);
     const char *hint = text_suggest(arena, key, names);
-    error_at(err, place, "\"%s\" is not a setting, param or define of this experiment%s", key,
-             *hint ? hint
-                   : arena_printf(arena, "; to add it, set params.%s or defines.%s", key, key));
+    error_at(
+        err, place, "\"%s\" is not a setting, param or define of this experiment%s", key,
+        *hint ? hint
+              : arena_printf(arena,
+                             "; give its whole path, such as params.%s or variants.NAME.defines.%s",
+                             key, key));
     return NULL;
 }
 
@@ -105,6 +111,15 @@ const struct node *override_apply(struct arena *arena, const struct node *root,
     struct strings path = text_split(arena, key, '.');
     if (path.count > YAML_LIMIT_DEPTH) {
         error_at(err, &place, "nested deeper than the limit of %d levels", YAML_LIMIT_DEPTH);
+        return NULL;
+    }
+    const struct node *variants = node_get(root, "variants");
+    if (path.count > 2 && text_equal(path.items[0], "variants") &&
+        !node_get(variants, path.items[1])) {
+        struct strings names = {0};
+        add_names(arena, &names, variants);
+        error_at(err, &place, "there is no variant \"%s\"%s", path.items[1],
+                 text_suggest_or_list(arena, path.items[1], names, "the variants are"));
         return NULL;
     }
     return with_value(arena, root, path, 0, value);

@@ -4,6 +4,8 @@
 #include "experiment/pairing.h"
 #include "experiment/trial.h"
 
+enum { MOST_NAMING_PARAMS = 16 };
+
 static bool read_trial(struct planning *planning, const struct combination *combination,
                        bool one_of_many, struct trial *trial) {
     struct arena *scratch = arena_create();
@@ -33,14 +35,15 @@ static bool check_buffers(const struct plan *plan, struct error *err) {
 
 /* With no list to make cases, the one case is known by the whole params that all trials share. */
 static void name_only_case(struct arena *arena, struct plan *plan) {
+    const struct trial *first = plan->trials.items;
     struct pairs shared = {0};
-    FOR_EACH (param, plan->trials.items[0].params) {
-        const char *value = pairs_get(plan->trials.items[0].settings.params, param->name);
-        bool is_size = !param->number.is_real;
-        FOR_EACH (trial, plan->trials)
-            is_size = is_size && text_equal(value, pairs_get(trial->settings.params, param->name));
+    FOR_EACH (param, first->params) {
+        struct pair pair = {param->name, number_text(arena, param->number)};
+        bool is_size = !param->number.is_real && shared.count < MOST_NAMING_PARAMS;
+        for (size_t i = 1; is_size && i < plan->trials.count; i++)
+            is_size = text_equal(pair.value, pairs_get(first[i].settings.params, pair.name));
         if (is_size)
-            LIST_ADD(arena, shared, {param->name, value});
+            LIST_ADD(arena, shared, pair);
     }
     FOR_EACH (trial, plan->trials)
         trial->case_params = shared;
@@ -70,6 +73,7 @@ static bool expand(struct planning *planning, struct plan *plan) {
             return false;
     plan->case_count = combinations.items[combinations.count - 1].case_index + 1;
     plan->sources = planning->sources;
+    plan->read_params = planning->read_params;
 
     if (!check_buffers(plan, planning->err) || !pairing_assign(planning, combinations, plan))
         return false;
@@ -81,7 +85,7 @@ static bool expand(struct planning *planning, struct plan *plan) {
 
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
                          const struct device *device, struct plan_reads *reads, struct error *err) {
-    struct planning planning = {arena,   experiment, device,  reads,
+    struct planning planning = {arena,   experiment, device,  reads,     {arena},
                                 {arena}, {arena},    {arena}, .err = err};
     struct plan *plan = NEW(arena, struct plan);
     *reads = (struct plan_reads){0};

@@ -96,6 +96,12 @@ static bool define_value(struct scope *scope, const char *name, const struct nod
     return error_input(err, "the define %s is \"%s\", which is not a number", name, text);
 }
 
+static void note_use(struct scope *scope, const char *param) {
+    struct planning *planning = scope->planning;
+    if (!map_get(&planning->read_params, param))
+        map_put(&planning->read_params, arena_strdup(planning->arena, param), planning);
+}
+
 static bool lookup(void *context, const char *name, struct number *value, struct error *err) {
     struct scope *scope = context;
     struct known *known = map_get(&scope->known, name);
@@ -109,6 +115,15 @@ static bool lookup(void *context, const char *name, struct number *value, struct
     const struct node *define = param ? NULL : layers_entry(scope->layers, SETTING_DEFINES, name);
     if (!param && !define && !strings_contain(strings_of(built_in), name))
         return unknown_name(scope, name, err);
+    if (param)
+        note_use(scope, name);
+    /* Most of a sweep's values are plain numbers, and `where` reads up to millions of them. */
+    const struct node *node = param ? param : define;
+    if (node && node->kind == NODE_SCALAR && node->memo->expr &&
+        node->memo->expr->op == EXPR_NUMBER) {
+        *value = node->memo->expr->number;
+        return true;
+    }
     known = NEW(scope->scratch, struct known);
     map_put(&scope->known, name, known);
     known->done = param    ? scope_number(scope, param, &known->value)
@@ -252,15 +267,47 @@ const char *scope_substitute(struct scope *scope, const struct node *node) {
     return arena_strdup(scope->planning->arena, text_string(&out));
 }
 
+/* The first name in the expression that is a param and no macro, or NULL. */
+static const char *param_in(struct scope *scope, const struct expr *expr) {
+    if (expr && expr->op == EXPR_NAME)
+        return layers_entry(scope->layers, SETTING_PARAMS, expr->name) &&
+                       !layers_entry(scope->layers, SETTING_DEFINES, expr->name)
+                   ? expr->name
+                   : NULL;
+    const char *left = expr ? param_in(scope, expr->left) : NULL;
+    return left || !expr || expr->right == expr->left ? left : param_in(scope, expr->right);
+}
+
+/* Refuses what would mean one thing in an expression and another to the compiler. */
+static bool check_define(struct scope *scope, const struct node *node, const char *text) {
+    struct error *err = scope->planning->err;
+    const struct expr *expr = expr_parse(scope->scratch, text, err);
+    const char *param = param_in(scope, expr);
+    if (strchr(text, '\n'))
+        return error_at(err, &node->place, "a define's value must be on one line");
+    if (param)
+        return error_at(err, &node->place,
+                        "the compiler does not know the param \"%s\"; write $%s for its value, or, "
+                        "for the kernel's own %s, a -D under \"flags\"",
+                        param, param, param);
+    if (strchr(text, '^') && !text[strspn(text, "0123456789^ ")])
+        return error_at(err, &node->place,
+                        "%s is exclusive or in C; write ** for a power, or (%s) if that is meant",
+                        text, text);
+    if (expr && expr->op == EXPR_NUMBER && !expr->number.is_real && strpbrk(text, "eE") &&
+        !strpbrk(text, "xX")) {
+        const char *digits = number_text(scope->scratch, expr->number);
+        return error_at(err, &node->place, "%s is a double in C; write %s for an integer, or %s.0",
+                        text, digits, digits);
+    }
+    return true;
+}
+
 /* Numbers that C would refuse (2**10, 1_000) or read otherwise (010) are passed as their values. */
 const char *scope_define(struct scope *scope, const struct node *value) {
     const char *text = node_present(value) ? scope_substitute(scope, value) : "1";
-    if (!text)
+    if (!text || !check_define(scope, value, text))
         return NULL;
-    if (strchr(text, '\n')) {
-        error_at(scope->planning->err, &value->place, "a define's value must be on one line");
-        return NULL;
-    }
     const char *digits = text + (text[0] == '-');
     bool literal = isdigit((unsigned char)digits[0]) && !strpbrk(digits, " +-*/%<>()");
     bool foreign = strstr(text, "**") || (literal && strchr(digits, '_')) ||

@@ -15,6 +15,7 @@ struct planning {
     struct plan_reads *reads;
     struct map inputs, data_files, lists; /* what is read once for all trials */
 
+    struct map read_params;
     struct pairs sources;
     struct error *err;
 };

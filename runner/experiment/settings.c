@@ -200,7 +200,9 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                          AT_TOP},
     [SETTING_COPY] = {"copy", &text, "A buffer to copy on the device.", AT_STEP},
     [SETTING_TO] = {"to", &text, "The buffer that `copy` writes.", AT_STEP},
-    [SETTING_UPLOAD] = {"upload", &text, "A buffer whose fill is sent from the host.", AT_STEP},
+    [SETTING_UPLOAD] =
+        {"upload", &text,
+         "A buffer to send from the host: its fill, or what `download` last fetched.", AT_STEP},
     [SETTING_DOWNLOAD] = {"download", &text, "A buffer to fetch to the host.", AT_STEP},
     [SETTING_HOST] = {"host", CHOICE(host_names),
                       "A transfer's host memory: `pinned` (default) or `pageable`.", AT_STEP},

@@ -48,7 +48,7 @@ static bool sounds_like_size(const char *name) {
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strcasestr(name, parts[i]))
             return true;
-    return strlen(name) <= 2 && strchr("nNmMwWhH", name[0]);
+    return strlen(name) <= 2 && strchr("nNmMkKwWhH", name[0]);
 }
 
 static struct guess make_guess(struct arena *arena, const struct kernel *kernel,
@@ -63,8 +63,10 @@ static struct guess make_guess(struct arena *arena, const struct kernel *kernel,
         }
     /* From the kernel's name to the next kernel is near enough to its body. */
     const char *bare = strrchr(kernel->name, ':') ? strrchr(kernel->name, ':') + 1 : kernel->name;
-    const char *body =
-        strstr(source.data, arena_printf(arena, "%.*s(", (int)strcspn(bare, "<"), bare));
+    const char *word = arena_copy(arena, bare, strcspn(bare, "<")),
+               *body = strstr(source.data, word);
+    while (body && body[strlen(word) + strspn(body + strlen(word), " \t\r\n")] != '(')
+        body = strstr(body + 1, word);
     const char *end = body ? strstr(body, "__global__") : NULL,
                *second = body ? strstr(body, "Idx.y") : NULL;
     guess.flat = !second || (end && second > end);
@@ -87,12 +89,19 @@ struct sections {
     bool in_order; /* a parameter has no name to bind by */
 };
 
+/* A count is of scalars, so a float4 or a struct takes several. */
+static const char *buffer_for(const struct guess *guess, const struct leaf *leaf) {
+    int64_t size = leaf->type ? (int64_t)scalar_bytes(leaf->type) : 4;
+    int64_t each = (leaf->pointee_bytes + size - 1) / size;
+    const char *count =
+        each > 1 ? arena_printf(guess->arena, "%d * %s", (int)each, guess->count) : guess->count;
+    return leaf->type ? count : arena_printf(guess->arena, "{count: %s, type: f32}", count);
+}
+
 static void add_leaf(const struct guess *guess, struct sections *out, const char *name,
                      const struct leaf *leaf, const char *comment) {
     struct arena *arena = guess->arena;
-    const char *value = !leaf->is_pointer ? value_for(guess, name, leaf)
-                        : leaf->type      ? guess->count
-                                     : arena_printf(arena, "{count: %s, type: f32}", guess->count);
+    const char *value = leaf->is_pointer ? buffer_for(guess, leaf) : value_for(guess, name, leaf);
     text_printf(leaf->is_pointer ? &out->buffers : &out->params, "  %-30s # %s%s\n",
                 arena_printf(arena, "%s: %s", name, value),
                 unicode_printable(arena, comment, false),
@@ -171,6 +180,11 @@ const char *starter_yaml(struct arena *arena, const struct build_request *reques
         text_printf(&out, "  %s: %s\n", define->name, scalar(arena, define->value));
     struct guess guess = make_guess(arena, kernel, request->source);
     add_launch(&out, &guess);
+    struct text symbols = {arena};
+    FOR_EACH (variable, signature->variables)
+        if (variable->is_constant && variable->type && variable->name)
+            text_printf(&symbols, "#   %s: random\n", scalar(arena, variable->name));
+    add_section(&out, "# symbols:", "for __constant__ data that the host would set", &symbols);
     if (memmem(request->source.data, request->source.size, "extern __shared__", 17))
         text_printf(&out, "%-32s # bytes, for an extern __shared__ array\n",
                     "shared: 8 * block_x * block_y");

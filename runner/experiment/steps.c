@@ -31,8 +31,10 @@ static bool read_pointer(struct scope *scope, const struct trial *trial, const s
 
 static bool read_scalar_value(struct scope *scope, const struct trial *trial,
                               const struct node *node, struct value *value) {
-    if (!node_present(node) || text_equal(node->text, "nullptr"))
+    if (!node_present(node) || text_equal(node->text, "nullptr")) {
+        value->kind = VALUE_NULL;
         return true;
+    }
     if (!read_pointer(scope, trial, node, value))
         return false;
     if (value->kind == VALUE_BUFFER || scope_number(scope, node, &value->number))
@@ -84,6 +86,8 @@ static bool read_args(struct scope *scope, const struct trial *trial, struct ste
     FOR_EACH (entry, entries) {
         struct value *value = LIST_PUSH(arena, step->args);
         value->name = entry->key->text;
+        value->shared =
+            entry->value == node_get(scope->layers.items[0]->values[SETTING_ARGS], value->name);
         if (!read_value(scope, trial, entry->value, value))
             return false;
     }

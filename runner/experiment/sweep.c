@@ -10,6 +10,7 @@ struct axis {
     const struct node *key;
     const char *entry; /* the define's or param's name, or NULL */
     LIST(struct choice) choices;
+    size_t stride; /* points from one choice to the next */
 };
 
 struct axes {
@@ -149,11 +150,16 @@ static double count_points(struct axes axes) {
     return points;
 }
 
-/* The choice that `point` makes on axis `at`; the last axis turns fastest. */
+/* The last axis turns fastest. */
+static void set_strides(struct axes axes) {
+    size_t stride = 1;
+    for (size_t at = axes.count; at-- > 0; stride *= axes.items[at].choices.count)
+        axes.items[at].stride = stride;
+}
+
 static const struct choice *choice_at(struct axes axes, size_t at, size_t point) {
-    for (size_t later = axes.count - 1; later > at; later--)
-        point /= axes.items[later].choices.count;
-    return &axes.items[at].choices.items[point % axes.items[at].choices.count];
+    const struct axis *axis = &axes.items[at];
+    return &axis->choices.items[point / axis->stride % axis->choices.count];
 }
 
 static struct layers stack(struct arena *arena, const struct expansion *expansion,
@@ -299,6 +305,9 @@ bool sweep_expand(struct planning *planning, struct combinations *out) {
                            "%s: the lists make %.6g combinations, over the limit of 1,000,000 "
                            "before \"where\"",
                            experiment->path, cases * each);
+    set_strides(expansion.cases);
+    FOR_EACH (variant, expansion.variants)
+        set_strides(variant->axes);
     for (size_t point = 0; point < (size_t)cases; point++)
         if (!expand_case(&expansion, point))
             return false;

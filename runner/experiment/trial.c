@@ -1,13 +1,12 @@
 #include "experiment/trial.h"
 
-#include <ctype.h>
-
 #include "base/file.h"
 #include "base/hash.h"
 #include "experiment/buffers.h"
 #include "experiment/steps.h"
+#include "experiment/words.h"
 
-enum { SOURCE_LIMIT_BYTES = 16 << 20, MODULE_LIMIT_BYTES = 256 << 20 };
+enum { MODULE_LIMIT_BYTES = 256 << 20 };
 
 struct input {
     struct blob bytes;
@@ -74,69 +73,6 @@ static bool read_input(struct scope *scope, struct trial *trial) {
     return true;
 }
 
-/* Splits as a shell would, but a backslash escapes only a quote, so that Windows paths survive. */
-static bool split_words(struct arena *arena, const char *text, struct strings *words) {
-    for (const char *at = text; *at;) {
-        struct text word = {.arena = arena};
-        char quote = 0;
-        for (; *at && (quote || !isspace((unsigned char)*at)); at++)
-            if (at[0] == '\\' && (at[1] == '"' || at[1] == '\''))
-                text_append(&word, ++at, 1);
-            else if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = quote ? '\0' : *at;
-            else
-                text_append(&word, at, 1);
-        if (quote)
-            return false;
-        if (word.size && !text_equal(word.data, "\\")) /* a Makefile's line continuation */
-            LIST_ADD(arena, *words, word.data);
-        at += *at != '\0';
-    }
-    return true;
-}
-
-/* Paths in flags start from the experiment's folder, like every other path in it. */
-static const char *anchor_path(struct scope *scope, const char *before, const char *word) {
-    static const char *const takes_path[] = {"-I",       "--include-path", "-isystem",
-                                             "-include", "--pre-include",  "--system-include"};
-    struct arena *arena = scope->planning->arena;
-    for (size_t i = 0; i < COUNT_OF(takes_path); i++) {
-        size_t length = text_starts(word, takes_path[i]) ? strlen(takes_path[i]) : 0;
-        length += length && word[length] == '=';
-        bool attached = length && word[length] && (i == 0 || word[length - 1] == '=');
-        if (attached || text_equal(before, takes_path[i])) {
-            length = attached ? length : 0;
-            const char *path = experiment_path(arena, scope->planning->experiment, word + length);
-            return arena_printf(arena, "%.*s%s", (int)length, word, path_absolute(arena, path));
-        }
-    }
-    return arena_strdup(arena, word);
-}
-
-static bool read_flags(struct scope *scope, struct trial *trial) {
-    struct arena *arena = scope->planning->arena;
-    struct nodes items = layers_items(scope->scratch, scope->layers, SETTING_FLAGS);
-    struct strings *written = &trial->settings.flags;
-    FOR_EACH (item, items) {
-        const char *text = scope_substitute(scope, *item);
-        struct strings words = {0};
-        if (!text)
-            return false;
-        /* One define or folder with spaces in it, such as -DT=unsigned int, is one word. */
-        if ((text_starts(text, "-D") || text_starts(text, "-I")) && text[2] != ' ' &&
-            !strstr(text, " -") && !strpbrk(text, "\n\"'"))
-            LIST_ADD(scope->scratch, words, text_trim(scope->scratch, text));
-        else if (!split_words(scope->scratch, text, &words))
-            return error_at(scope->planning->err, &(*item)->place, "a quote is not closed");
-        FOR_EACH (word, words) {
-            const char *before = written->count ? written->items[written->count - 1] : NULL;
-            LIST_ADD(arena, trial->flags, {anchor_path(scope, before, *word), (*item)->place});
-            LIST_ADD(arena, *written, arena_strdup(arena, *word));
-        }
-    }
-    return true;
-}
-
 static bool read_defines_and_include(struct scope *scope, struct trial *trial) {
     struct planning *planning = scope->planning;
     struct entries defines = layers_entries(scope->scratch, scope->layers, SETTING_DEFINES);
@@ -183,9 +119,7 @@ static bool read_target(struct scope *scope, struct trial *trial) {
 static bool check_module(struct scope *scope, const struct trial *trial) {
     static const enum setting compile_only[] = {SETTING_FLAGS, SETTING_DEFINES, SETTING_INCLUDE,
                                                 SETTING_ARCH, SETTING_COMPILER};
-    size_t own = scope->layers.count - 1;
-    while (!node_present(scope->layers.items[own]->values[SETTING_MODULE]))
-        own--;
+    size_t own = layers_up_to(scope->layers, SETTING_MODULE).count - 1;
     for (size_t at = own; at < scope->layers.count; at++)
         for (size_t i = 0; i < COUNT_OF(compile_only); i++) {
             const struct node *node = scope->layers.items[at]->values[compile_only[i]];
@@ -202,6 +136,8 @@ static bool read_params(struct scope *scope, struct trial *trial) {
     struct entries params = layers_entries(scope->scratch, scope->layers, SETTING_PARAMS);
     FOR_EACH (entry, params) {
         struct value value = {entry->key->text, entry->value->place};
+        value.shared =
+            entry->value == node_get(scope->layers.items[0]->values[SETTING_PARAMS], value.name);
         if (scope_is_word(scope, value.name)) {
             LIST_ADD(arena, trial->settings.params, {value.name, entry->value->text});
             continue;
@@ -256,8 +192,9 @@ static void summarise_steps(struct arena *arena, struct trial *trial) {
 bool trial_read(struct scope *scope, struct trial *trial) {
     layout_clear(&trial_settings_layout, &trial->settings);
     if (!read_params(scope, trial) || !read_input(scope, trial) || !read_target(scope, trial) ||
-        !(trial->is_module ? check_module(scope, trial)
-                           : read_flags(scope, trial) && read_defines_and_include(scope, trial)) ||
+        !(trial->is_module
+              ? check_module(scope, trial)
+              : read_defines_and_include(scope, trial) && words_read_flags(scope, trial)) ||
         !read_modes(scope, trial) || !buffers_read(scope, trial) || !steps_read(scope, trial))
         return false;
     summarise_steps(scope->planning->arena, trial);

@@ -45,6 +45,8 @@ static const char *line_at(const struct reader *reader, size_t line) {
 static const char *likely_cause(const char *problem, const char *line) {
     if (memchr(line, '\t', strspn(line, " \t")) || strstr(problem, "tab char"))
         return "; this line is indented with a tab, and YAML allows only spaces";
+    if (text_starts(line, "```"))
+        return "; remove the ``` lines of Markdown";
     if (strstr(line, "\xc2\xa0"))
         return "; this line holds a no-break space: type ordinary ones";
     if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
@@ -71,9 +73,11 @@ static bool syntax_error(struct reader *reader) {
     if (parser->context && reader->numbered && parser->context_mark.line != mark.line)
         context = arena_printf(reader->arena, " %s that starts on line %zu", parser->context,
                                parser->context_mark.line + 1);
+    const char *cause = likely_cause(problem, line_at(reader, mark.line));
+    if (strstr(reader->text, ":\xc2\xa0")) /* which shows only on a later line */
+        cause = "; a colon in this file is followed by a no-break space: type ordinary ones";
     struct place place = place_of(reader, mark);
-    return error_at(reader->err, &place, "invalid YAML: %s%s%s", problem, context,
-                    likely_cause(problem, line_at(reader, mark.line)));
+    return error_at(reader->err, &place, "invalid YAML: %s%s%s", problem, context, cause);
 }
 
 static bool advance(struct reader *reader) {
@@ -166,6 +170,7 @@ static bool finish_map(struct reader *reader, struct node *node) {
             LIST_ADD(reader->arena, node->entries, *entry);
         else if (!merge_from(reader, entry->value, &seen, &node->entries))
             return false;
+    node_index(reader->arena, node);
     return true;
 }
 

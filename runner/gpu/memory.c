@@ -34,7 +34,10 @@ bool memory_allocate(struct memory *memory, size_t bytes, CUdeviceptr *address) 
     if (gpu->cu.cuMemAlloc_v2(address, bytes) == CUDA_SUCCESS)
         return true;
     memory_sweep(memory);
-    return CU(gpu, cuMemAlloc_v2, address, bytes);
+    if (CU(gpu, cuMemAlloc_v2, address, bytes))
+        return true;
+    return gpu->fault.result == CUDA_ERROR_OUT_OF_MEMORY &&
+           gpu_fail(gpu, STATUS_SKIPPED, "the GPU has no room for another %zu bytes", bytes);
 }
 
 static bool upload(struct gpu *gpu, const struct buffer *buffer, CUdeviceptr data) {

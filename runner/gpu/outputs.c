@@ -64,29 +64,51 @@ static struct reference *finished(struct reference *reference, bool ok) {
     return ok ? reference : NULL;
 }
 
+/* What a kernel leaves alone, such as all but y[0] in a reduction, says nothing of its output. */
+static bool summarise_written(struct kit *kit, const struct region *region,
+                              const struct buffer *buffer, struct tally *written) {
+    struct survey survey = {region->live + GUARD_BYTES,
+                            region->initial + GUARD_BYTES,
+                            buffer->type,
+                            buffer->type,
+                            true,
+                            .end = (uint64_t)buffer->count,
+                            .least_ulp = 1};
+    return kit_survey(kit, survey, written);
+}
+
+static const char *why_unusable(const struct reference *reference,
+                                const struct resident *resident) {
+    bool wrote = false, informative = false;
+    FOR_EACH (expected, reference->expectations) {
+        if (expected->written.different && !expected->written.finite)
+            return arena_printf(reference->arena, "wrote only NaN or infinity to \"%s\"",
+                                expected->buffer.name);
+        wrote |= expected->written.different != 0;
+        informative |= expected->written.different && expected->written.nonzero;
+    }
+    if (!wrote && resident_changes_variables(resident))
+        return "wrote only to __device__ variables, which are not compared";
+    return !wrote ? "wrote nothing" : !informative ? "wrote only zeros" : NULL;
+}
+
 struct reference *reference_from_trial(struct resident *resident) {
     struct reference *reference = new_reference(resident->memory);
-    bool ok = resident_execute(resident), wrote = false, informative = false;
+    bool ok = resident_execute(resident);
     for (size_t i = 0; ok && i < resident->launch->buffers.count; i++) {
         const struct buffer *buffer = &resident->launch->buffers.items[i];
         struct region *region = resident->regions[i];
         bool changed = resident->changes[i].changed;
+        struct expectation made = {
+            *buffer, (changed ? region->live : region->initial) + GUARD_BYTES,
+            .is_output = changed || buffer->output == OUTPUT_ALWAYS, .region = region};
         if (!is_comparable(buffer))
             continue;
-        region->users++;
-        ok = expect(reference,
-                    (struct expectation){
-                        *buffer, (changed ? region->live : region->initial) + GUARD_BYTES,
-                        .is_output = changed || buffer->output == OUTPUT_ALWAYS, .region = region},
-                    changed);
-        wrote |= changed;
-        informative |=
-            changed &&
-            reference->expectations.items[reference->expectations.count - 1].summary.nonzero;
+        ok = !changed || summarise_written(resident->memory->kit, region, buffer, &made.written);
+        region->users += ok;
+        ok = ok && expect(reference, made, changed);
     }
-    reference->unusable = !wrote         ? "wrote nothing"
-                          : !informative ? "wrote only zeros or NaN"
-                                         : NULL;
+    reference->unusable = why_unusable(reference, resident);
     return finished(reference, ok);
 }
 
@@ -190,16 +212,18 @@ static bool compare_buffer(struct judging *judging, const struct check_rule *rul
     const struct buffer *buffer = judging->buffer;
     const struct expectation *expected = judging->expected;
     const struct precision *precision = coarser(buffer->type, expected->buffer.type);
+    const struct tally *typical =
+        expected->written.different ? &expected->written : &expected->summary;
     bool sum = buffer->compare == COMPARE_SUM;
     /* A sum's rounding goes with the size of its parts, which may cancel. */
-    double scale =
-        sqrt(expected->summary.squares / (sum ? 1 : fmax(1, (double)expected->summary.finite)));
+    double scale = sqrt(typical->squares / (sum ? 1 : fmax(1, (double)typical->finite)));
     /* Integers stay exact beside floating-point buffers, unless `atol` says otherwise. */
     double rtol = isnan(rule->rtol) || precision->epsilon == 0 ? precision->rtol : rule->rtol;
     judging->survey = (struct survey){data,
                                       expected->data,
                                       buffer->type,
                                       expected->buffer.type,
+                                      false,
                                       0,
                                       (uint64_t)buffer->count,
                                       rtol,
@@ -247,7 +271,9 @@ bool outputs_compare(struct arena *arena, struct resident *resident, const struc
             continue;
         if (!buffer) {
             LIST_ADD(arena, left_out,
-                     arena_printf(arena, "it does not use \"%s\"", expected->buffer.name));
+                     arena_printf(arena,
+                                  "it does not use \"%s\" (for scratch space, set output: false)",
+                                  expected->buffer.name));
         } else if (buffer->count != expected->buffer.count && buffer->compare != COMPARE_SUM) {
             LIST_ADD(arena, left_out,
                      arena_printf(arena,
@@ -262,6 +288,10 @@ bool outputs_compare(struct arena *arena, struct resident *resident, const struc
                 return false;
         }
     }
+    if (left_out.count && check->outcome != OUTCOME_WRONG)
+        check->outcome = OUTCOME_UNCHECKED; /* what is missing may be the very result */
+    if (resident_changes_variables(resident))
+        LIST_ADD(arena, left_out, "it also writes __device__ variables, which are not compared");
     check->reason = left_out.count ? text_join(arena, left_out, "; ") : NULL;
     return true;
 }

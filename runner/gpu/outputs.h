@@ -11,6 +11,8 @@ struct expectation {
     bool is_output; /* else it counts only against a trial that changes it */
     struct region *region;
     struct tally summary;
+    struct tally
+        written; /* of only the elements that the reference changed, where it changed any */
 };
 
 /* A reference's outputs, kept while other trials run on the same buffers. */

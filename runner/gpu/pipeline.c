@@ -81,19 +81,44 @@ static bool ready_kernel(struct arena *arena, struct gpu *gpu, const CUdeviceptr
            (!step->shape.cooperative || fit_cooperative(gpu, ready->function, &step->shape));
 }
 
-static bool ready_transfer(struct gpu *gpu, const struct buffer *buffer, struct ready_step *ready) {
-    if (ready->step->pageable)
-        ready->host = malloc(ready->bytes);
+static bool add_host_copy(struct arena *arena, struct pipeline *pipeline, const struct step *step,
+                          const struct buffer *buffer) {
+    struct gpu *gpu = pipeline->gpu;
+    struct host_copy *host = LIST_PUSH(arena, pipeline->hosts);
+    *host = (struct host_copy){step->buffer, step->pageable, .bytes = buffer_bytes(buffer)};
+    if (host->pageable)
+        host->data = malloc(host->bytes);
     else
-        gpu->cu.cuMemHostAlloc(&ready->host, ready->bytes, 0);
-    if (!ready->host)
+        gpu->cu.cuMemHostAlloc(&host->data, host->bytes, 0);
+    if (!host->data)
         return gpu_fail(gpu, STATUS_SKIPPED, "the host has no room for the %zu bytes of \"%s\"",
-                        ready->bytes, buffer->name);
-    if (ready->step->kind == STEP_DOWNLOAD)
-        return memset(ready->host, 1, ready->bytes); /* so that no page faults while timed */
+                        host->bytes, buffer->name);
     gpu->fault.bad_input =
-        !contents_generate(buffer, 0, (size_t)buffer->count, ready->host, &gpu->fault.error);
+        !contents_generate(buffer, 0, (size_t)buffer->count, host->data, &gpu->fault.error);
     return !gpu->fault.bad_input;
+}
+
+static bool ready_transfer(struct arena *arena, struct pipeline *pipeline,
+                           const struct buffer *buffer, struct ready_step *ready) {
+    const struct step *step = ready->step;
+    size_t at = 0;
+    while (at < pipeline->hosts.count && (pipeline->hosts.items[at].buffer != step->buffer ||
+                                          pipeline->hosts.items[at].pageable != step->pageable))
+        at++;
+    if (at == pipeline->hosts.count && !add_host_copy(arena, pipeline, step, buffer))
+        return false;
+    struct host_copy *host = &pipeline->hosts.items[at];
+    *(step->kind == STEP_UPLOAD ? &host->uploaded : &host->downloaded) = true;
+    if (host->uploaded && host->downloaded && !host->initial)
+        host->initial = arena_copy(arena, host->data, host->bytes);
+    ready->host = host->data;
+    return true;
+}
+
+void pipeline_restore(const struct pipeline *pipeline) {
+    FOR_EACH (host, pipeline->hosts)
+        if (host->initial)
+            memcpy(host->data, host->initial, host->bytes);
 }
 
 bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
@@ -114,7 +139,7 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
         ready->from = addresses[step->buffer];
         ready->to = addresses[step->target];
         ready->bytes = buffer_bytes(buffer);
-        if (step->kind != STEP_COPY && !ready_transfer(gpu, buffer, ready))
+        if (step->kind != STEP_COPY && !ready_transfer(arena, pipeline, buffer, ready))
             return false;
     }
     return true;
@@ -123,11 +148,11 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
 void pipeline_close(struct pipeline *pipeline) {
     if (pipeline->graph)
         pipeline->gpu->cu.cuGraphExecDestroy(pipeline->graph);
-    FOR_EACH (ready, pipeline->steps)
-        if (ready->step->pageable)
-            free(ready->host);
-        else if (ready->host)
-            pipeline->gpu->cu.cuMemFreeHost(ready->host);
+    FOR_EACH (host, pipeline->hosts)
+        if (host->pageable)
+            free(host->data);
+        else if (host->data)
+            pipeline->gpu->cu.cuMemFreeHost(host->data);
     *pipeline = (struct pipeline){0};
 }
 

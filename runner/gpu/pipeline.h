@@ -13,10 +13,20 @@ struct ready_step {
     size_t bytes;
 };
 
+/* A buffer's twin in host memory, which all its transfers of one kind share. */
+struct host_copy {
+    int64_t buffer;
+    bool pageable, uploaded, downloaded;
+    void *data;
+    size_t bytes;
+    void *initial; /* kept when downloads overwrite what uploads send */
+};
+
 struct pipeline {
     struct gpu *gpu;
     enum launch_mode mode;
     LIST(struct ready_step) steps;
+    LIST(struct host_copy) hosts;
     struct indexes order;
     CUgraphExec graph;
     double graph_build_ns;
@@ -29,6 +39,8 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
                    struct pipeline *pipeline);
 /* Captures and instantiates the graph, if its mode has one. */
 bool pipeline_build_graph(struct pipeline *pipeline);
+/* Gives the host copies their initial contents again. The stream must be idle. */
+void pipeline_restore(const struct pipeline *pipeline);
 void pipeline_close(struct pipeline *pipeline);
 
 /* Submits every step in its mode, without waiting for the last. */

@@ -10,6 +10,13 @@ CUdeviceptr resident_data(const struct resident *resident, size_t buffer) {
     return resident->regions[buffer]->live + GUARD_BYTES;
 }
 
+bool resident_changes_variables(const struct resident *resident) {
+    FOR_EACH (state, resident->variables)
+        if (state->changes)
+            return true;
+    return false;
+}
+
 static bool does_not_fit(struct resident *resident) {
     struct gpu *gpu = gpu_of(resident);
     size_t needed = 0, free_bytes = 0, total_bytes = 0;
@@ -129,6 +136,7 @@ void resident_close(struct resident *resident) {
 /* Also marks as dirty what the coming execution will change; or, when that is not known, all. */
 static bool restore(struct resident *resident, bool changes_known) {
     struct gpu *gpu = gpu_of(resident);
+    pipeline_restore(&resident->pipeline);
     for (size_t i = 0; i < resident->launch->buffers.count; i++) {
         if (!memory_restore(resident->memory, resident->regions[i]))
             return false;

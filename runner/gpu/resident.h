@@ -37,5 +37,6 @@ bool resident_first_launch(struct resident *resident, double *ns);
 bool resident_prepare(struct resident *resident);
 /* One untimed execution from the initial contents. */
 bool resident_execute(struct resident *resident);
+bool resident_changes_variables(const struct resident *resident);
 /* Where a buffer's elements are. */
 CUdeviceptr resident_data(const struct resident *resident, size_t buffer);

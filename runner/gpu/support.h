@@ -18,6 +18,7 @@ struct gate {
 struct survey {
     uint64_t got, expected; /* device addresses */
     enum scalar_type got_type, expected_type;
+    bool only_different; /* sum and count only what differs */
     uint64_t first, end; /* the elements to look at */
     double rtol, atol, scale;
     double epsilon,
@@ -66,7 +67,7 @@ ELEMENT_FUNCTION void tally_element(struct tally *tally, const struct survey *su
         error = error < 0x1p62 ? fabs((double)(int64_t)(a - b)) : error;
         tally->whole_sum += a;
     }
-    if (fabs(got) <= 0x1.fffffffffffffp1023) {
+    if (!(same && survey->only_different) && fabs(got) <= 0x1.fffffffffffffp1023) {
         tally->sum += got;
         tally->squares += got * got;
         tally->finite++;

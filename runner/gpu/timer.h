@@ -7,7 +7,7 @@ struct gpu_timer {
     struct kit *kit;
     CUevent start, stop;
     unsigned ticket;
-    enum timer kind; /* falls to plain events for good when gates time out */
+    enum timer kind; /* falls to plain events when gates time out */
     double step_ns;  /* the events' resolution */
     double empty_ns; /* an empty kernel's true time: its share of a long graph */
 };

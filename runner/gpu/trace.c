@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/toolkits.h"
 
@@ -20,6 +21,7 @@ typedef void cupti_completed(CUcontext, uint32_t stream, uint8_t *buffer, size_t
 
 #define CUPTI_CALLS(X)                                                                             \
     X(int, cuptiActivityRegisterCallbacks, (cupti_requested *, cupti_completed *))                 \
+    X(int, cuptiGetTimestamp, (uint64_t *))                                                        \
     X(int, cuptiActivityEnable, (int))                                                             \
     X(int, cuptiActivityFlushAll, (uint32_t))                                                      \
     X(int, cuptiActivityGetNextRecord, (uint8_t *, size_t, uint8_t **))
@@ -41,6 +43,7 @@ static struct {
     bool tried, working;
     pthread_mutex_t lock;
     struct arena *arena; /* NULL while records are thrown away */
+    uint64_t since_ns;
     LIST(struct record) records;
 } tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -58,10 +61,13 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
     for (uint8_t *at = NULL;
          tracing.arena && tracing.cupti.cuptiActivityGetNextRecord(buffer, valid, &at) == 0;) {
         uint32_t kind;
+        struct record record;
         memcpy(&kind, at, sizeof kind);
-        if (kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-            memcpy(LIST_PUSH(tracing.arena, tracing.records), at + CUPTI_TIMES_OFFSET,
-                   sizeof(struct record));
+        if (kind != CUPTI_ACTIVITY_KIND_MEMCPY && kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+            continue;
+        memcpy(&record, at + CUPTI_TIMES_OFFSET, sizeof record);
+        if (record.start_ns >= tracing.since_ns)
+            LIST_ADD(tracing.arena, tracing.records, record);
     }
     pthread_mutex_unlock(&tracing.lock);
     free(buffer);
@@ -98,13 +104,24 @@ static bool cupti_works(struct arena *arena, const struct gpu *gpu) {
     return tracing.working;
 }
 
-/* Hands over what CUPTI holds, and then keeps records in `arena`, or none when it is NULL. */
-static void record_into(struct arena *arena) {
-    tracing.cupti.cuptiActivityFlushAll(0);
+/* Earlier records are told apart by time, with a pause on each side for the two clocks to differ
+ * by. A flush here would make the next launch wait milliseconds for a new buffer. */
+static void start_recording(struct arena *arena) {
+    uint64_t now_ns = 0;
+    clock_sleep_ms(1);
+    tracing.cupti.cuptiGetTimestamp(&now_ns);
+    clock_sleep_ms(1);
     pthread_mutex_lock(&tracing.lock);
     tracing.arena = arena;
-    if (arena)
-        memset(&tracing.records, 0, sizeof tracing.records);
+    tracing.since_ns = now_ns;
+    memset(&tracing.records, 0, sizeof tracing.records);
+    pthread_mutex_unlock(&tracing.lock);
+}
+
+static void stop_recording(void) {
+    tracing.cupti.cuptiActivityFlushAll(0);
+    pthread_mutex_lock(&tracing.lock);
+    tracing.arena = NULL;
     pthread_mutex_unlock(&tracing.lock);
 }
 
@@ -121,14 +138,14 @@ static bool trace_with_cupti(struct arena *arena, struct resident *resident, str
     /* The first execution under CUPTI pays for its set-up. */
     if (!resident_execute(resident) || !resident_prepare(resident) || !gpu_wait(pipeline->gpu))
         return false;
-    record_into(arena);
+    start_recording(arena);
     bool ok = pipeline_time(pipeline, &ns, &submit_ns);
-    record_into(NULL);
+    stop_recording();
     struct record *records = tracing.records.items;
     if (!ok || tracing.records.count != pipeline->order.count)
         return ok;
     qsort(records, tracing.records.count, sizeof *records, by_start);
-    for (size_t i = 0; records[0].start_ns && i < tracing.records.count; i++)
+    for (size_t i = 0; i < tracing.records.count; i++)
         LIST_ADD(arena, trace->spans,
                  {(int64_t)pipeline->order.items[i],
                   (double)(records[i].start_ns - records[0].start_ns),

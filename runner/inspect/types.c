@@ -193,6 +193,7 @@ static bool flatten(const struct flattening *walk, const struct dwarf_entry *typ
     if (is_record(type) && !leaf.type)
         return flatten_record(walk, type, name, offset, depth);
     if (leaf.is_pointer) {
+        leaf.pointee_bytes = (int64_t)size_of(type->type);
         type = bare(type->type, true, &leaf.is_const);
         leaf.type = element_of(type, 0, walk->steps);
     }

@@ -5,6 +5,8 @@
 #include "model/device.h"
 #include "model/signature.h"
 
+enum { SOURCE_LIMIT_BYTES = 16 << 20 };
+
 enum build_purpose {
     BUILD_TIMED,     /* the user's options and nothing that could change the code */
     BUILD_SIGNATURE, /* only to learn parameters' names and types, and variables' types */

@@ -42,7 +42,7 @@ LAYOUT(launch_layout, FIELD_OF(LIST, buffers, buffer_layout), FIELD_OF(LIST, ste
 #undef SELF
 
 #define SELF struct check_rule
-LAYOUT(check_rule_layout, FIELD(BOOL, enabled), FIELD(NUMBER, rtol), FIELD(NUMBER, atol),
+LAYOUT(check_rule_layout, FIELD(NUMBER, rtol), FIELD(NUMBER, atol),
        FIELD_OF(LIST, expected, buffer_layout));
 #undef SELF
 

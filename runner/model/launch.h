@@ -84,7 +84,7 @@ struct launch {
 
 /* How to judge a trial's outputs. */
 struct check_rule {
-    bool enabled;
+
     double rtol, atol;       /* NaN for the defaults */
     struct buffers expected; /* named for the buffers that they judge; none means the reference */
 };

@@ -2,6 +2,7 @@
  * types is still open; those parts keep their places in the file, for messages. */
 #pragma once
 
+#include "base/map.h"
 #include "model/launch.h"
 #include "model/number.h"
 
@@ -46,12 +47,13 @@ struct buffer_specs {
     LIST_FIELDS(struct buffer_spec);
 };
 
-enum value_kind { VALUE_NUMBER, VALUE_BUFFER, VALUE_LIST };
+enum value_kind { VALUE_NUMBER, VALUE_BUFFER, VALUE_NULL, VALUE_LIST };
 
 /* An entry of `args`, or a param. */
 struct value {
     const char *name; /* NULL in a list */
     struct place place;
+    bool shared; /* written at the top level, for every variant */
     enum value_kind kind;
     enum scalar_type stated; /* as in {i32: n} */
     struct number number;    /* for a buffer, the offset in elements */
@@ -90,6 +92,7 @@ struct trial {
     struct place input_place;     /* of its source, code or module */
     bool native_arch;
     LIST(struct word) flags;
+    size_t flags_under_arch; /* how many come from no higher a layer than a stated `arch` */
     struct word compiler;
 
     bool launches;
@@ -114,5 +117,6 @@ struct plan {
     LIST(struct trial) trials; /* each case's are together */
     size_t case_count;
     struct measure measure;
-    struct pairs sources; /* path to hash */
+    struct map read_params; /* the params that some expression uses */
+    struct pairs sources;   /* path to hash */
 };

@@ -2,7 +2,8 @@
 
 #define SELF struct leaf
 static LAYOUT(leaf_layout, FIELD(STRING, name), FIELD(INT, offset), FIELD(BOOL, is_pointer),
-              FIELD(BOOL, is_bool), FIELD(BOOL, is_const), FIELD_OF(ENUM, type, scalar_names));
+              FIELD(BOOL, is_bool), FIELD(BOOL, is_const), FIELD(INT, pointee_bytes),
+              FIELD_OF(ENUM, type, scalar_names));
 #undef SELF
 
 #define SELF struct parameter

@@ -9,10 +9,11 @@ struct leaf {
     const char *name; /* "x" or "shape.dims[2]" within its parameter; "" for the parameter itself */
     int64_t offset;
     bool is_pointer, is_bool; /* both for `bool *` */
-    bool is_const; /* a pointer to const */
+    bool is_const;            /* a pointer to const */
     /* For a pointer, the scalar behind it: f32 for `float4 *`, unknown for `void *`, `T **` and
      * a struct that is not one scalar type from end to end. */
     enum scalar_type type;
+    int64_t pointee_bytes; /* 16 for `float4 *`; 0 when it is unknown */
 };
 
 struct parameter {

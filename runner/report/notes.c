@@ -183,5 +183,5 @@ void notes_of_run(struct arena *arena, struct section *section, const struct res
     if (!results->complete)
         LIST_ADD(arena, section->blocks,
                  {"warning", .label = "incomplete",
-                  .text = "the run was interrupted; this is what had finished.", .tone = TONE_BAD});
+                  .text = "the run was cut short; this is what had finished.", .tone = TONE_BAD});
 }

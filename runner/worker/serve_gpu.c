@@ -223,8 +223,10 @@ static bool release(struct call *call) {
         resident_close(*slot);
         *slot = NULL;
     }
-    if (call->request.flag)
+    if (call->request.flag) {
         memory_sweep(&server->memory);
+        server->timer.kind = TIMER_GATED_EVENTS; /* what held the gates up may have passed */
+    }
     return true;
 }
 

@@ -107,6 +107,7 @@ static bool first_launch(struct life *life) {
 /* Outputs are put back first, off the clock, so that it does the same work as the first. */
 static bool second_launch(struct life *life) {
     double submit_ns;
+    pipeline_restore(&life->pipeline);
     return upload(life) && pipeline_time(&life->pipeline, &life->own_ns, &submit_ns);
 }
 

@@ -82,6 +82,21 @@ class Recovery(harness.Case):
         self.assertEqual((huge["status"], small["status"]), ("skipped", "ok"))
         self.document(text, "--set", "n=2**30", status=3)
 
+    def test_trials_that_fit_only_apart_all_run(self):
+        text = experiment(
+            "a",
+            extra="sweep: {params: {n: [2**21 + 1, 2**21 + 2, 2**21 + 3, 2**21 + 4, 2**21 + 5]}}",
+        )
+        rows = self.rows(text.replace("y: 8", "y: n"), "--set", "check=off")
+        self.assertEqual(set(self.statuses(rows)), {"ok"})
+
+    def test_a_bad_fill_in_a_later_case_keeps_the_earlier_ones(self):
+        text = experiment("a", extra="params: {n: [2, 8]}").replace(
+            "y: 8", "y: {count: n, fill: {expr: 1 / (i - 3)}}"
+        )
+        document = self.document(text, status=2)
+        self.assertEqual((document["complete"], document["results"][0]["status"]), (False, "ok"))
+
     def test_pipelines_and_fresh_processes_report_every_part(self):
         extra = "measure: {startup: 2, max_time: 10ms}\nsweep: {loading: [lazy, eager]}"
         text = experiment("a", extra=extra).replace(

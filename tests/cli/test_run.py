@@ -63,6 +63,35 @@ class Run(harness.Case):
                 )
                 self.assertRegex(done.stderr, message)
 
+    def test_the_higher_layer_decides_between_arch_and_its_flag(self):
+        variants = (
+            "variants: {a: , b: {arch: sm_75}, c: {arch: sm_75, sweep: {flags: [-arch=sm_86]}}}"
+        )
+        rows = self.rows(SMALL + "flags: -O3 -arch=sm_80\n" + variants, "--no-gpu")
+        self.assertEqual(
+            [row["settings"]["arch"] for row in rows.values()], ["sm_80", "sm_75", "sm_86"]
+        )
+        self.assertIn("gives way", " ".join(rows["b"]["compile"]["notes"]))
+
+    def test_a_variants_misspelt_argument_is_refused_under_only_too(self):
+        path = self.write("e.yaml", SMALL + "variants: {a: , b: {args: {N: 3}}, c: }")
+        self.assertIn(
+            'no parameter "N"',
+            self.jitscope("run", path, "--no-gpu", "--only", "b", status=2).stderr,
+        )
+
+    def test_a_param_that_varies_in_vain_is_a_warning(self):
+        self.write("k.cu", "#ifndef W\n#define W 1\n#endif\n" + KERNEL)
+        text = SMALL + "variants: {a: {params: {n: 4}}, b: {source: k.cu, params: {W: 2, N: 3}}}"
+        warnings = self.document(text, "--no-gpu")["warnings"]
+        self.assertEqual(len(warnings), 2)
+        self.assertIn("W does not reach the macro", warnings[0])
+        self.assertIn("Nothing uses the param N", warnings[1])
+
+    def test_a_failure_to_keep_leaves_the_results_complete(self):
+        (self.folder / "kept/default.ptx").mkdir(parents=True)
+        self.assertTrue(self.document(SMALL, "--no-gpu", "--keep", "kept", status=3)["complete"])
+
     def test_only_brings_the_baseline_along(self):
         self.assertEqual(list(self.rows(SAXPY, "--no-gpu", "--only", "deb*")), ["release", "debug"])
         self.assertIn(
@@ -222,6 +251,10 @@ class Init(harness.Case):
     def test_structs_void_pointers_and_unnamed_parameters_bind(self):
         source = "struct P { int n; float *data; };\n__global__ void k(P p, void *raw, bool) { *p.data = p.n; }"
         self.assertEqual(self.initialised(source)["status"], "compiled")
+
+    def test_vectors_get_a_count_of_all_their_scalars(self):
+        self.write("k.cu", "__global__ void k (int n, float4 *v) { v[threadIdx.y].x = n; }")
+        self.assertRegex(self.jitscope("init", "k.cu").stdout, r"v: 4 \* n \* n ")
 
     def test_a_template_needs_its_arguments(self):
         source = "template <class T, int N> __global__ void k(T *y, int n) { y[n - 1] = N; }"

@@ -38,7 +38,9 @@ static void bind_and_fill(struct arena *arena, const struct plan *plan) {
         while (binding->symbols.count < trial->request.kernels.count);
     }
     struct error err = {0};
-    if (!explained(bind_trials(arena, bindings, count, count == plan->trials.count, &err), &err))
+    if (!explained(bind_trials(arena, bindings, count, count == plan->trials.count,
+                               &(struct map){arena}, &err),
+                   &err))
         return;
     for (size_t i = 0; i < count; i++) {
         launch_hash(arena, &bindings[i]->launch);

@@ -69,6 +69,38 @@ class Outputs(gpu_harness.Case):
         self.assertEqual(rows["busy"]["check"]["outcome"], "unchecked")
         self.assertIn("wrote nothing", rows["busy"]["check"]["reason"])
 
+    def test_only_what_the_reference_wrote_sets_the_tolerance(self):
+        text = (
+            "code: '__global__ void k(float *y) { *y = VALUE; }'\nbuffers: {y: 4096}\nthreads: 1\n"
+        )
+        rows = self.rows(text + "sweep: {defines: {VALUE: [1e-6f, -3e-5f]}}", status=1)
+        self.assertEqual([row["status"] for row in rows.values()], ["ok", "wrong"])
+        rows = self.rows(text + "defines: {VALUE: sqrtf(-*y)}\nvariants: {a: , b: }")
+        self.assertIn("only NaN", rows["b"]["check"]["reason"])
+
+    def test_a_variant_that_lacks_an_output_is_unchecked(self):
+        text = gpu_harness.SAXPY.replace("y: n", "y: n, z: n") + "params: {n: 256, a: 2}\n"
+        text += "variants: {whole: {steps: [saxpy, {copy: y, to: z}]}, half: {steps: [saxpy]}}"
+        self.assertEqual(self.rows(text)["half"]["check"]["outcome"], "unchecked")
+        self.assertEqual(
+            self.rows(text, "--set", "buffers.z.output=false")["half"]["check"]["outcome"],
+            "identical",
+        )
+
+    def test_a_round_trip_through_the_host_keeps_the_values(self):
+        text = (
+            gpu_harness.SAXPY
+            + "params: {n: 256, a: 2}\nvariants:\n  stay: {steps: [saxpy, saxpy]}\n"
+        )
+        text += "  trip: {steps: [{repeat: 2, steps: [{upload: y}, saxpy, {download: y}]}]}\n"
+        rows = self.rows(text + "check: {reference: trip}")
+        self.assertEqual(rows["stay"]["check"]["outcome"], "identical")
+
+    def test_random_bools_are_0_or_1(self):
+        text = "code: '__global__ void k(bool *m, int *y) { y[threadIdx.x] = ((char *)m)[threadIdx.x] / 2 + 1; }'\n"
+        self.write("y.npy", npy("i", [1] * 256))
+        self.rows(text + "buffers: {m: 256, y: 256}\nthreads: 256\ncheck: {expect: {y: y.npy}}")
+
     def test_every_type_gets_the_same_values(self):
         self.write("y.npy", npy("d", range(100)))
         variants = "".join(

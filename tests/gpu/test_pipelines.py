@@ -55,6 +55,7 @@ class Pipelines(gpu_harness.Case):
         self.assertLess(runs["graph"]["idle_share"], runs["stream"]["idle_share"])
         self.assertLess(runs["stream"]["idle_share"], runs["sync"]["idle_share"])
         self.assertGreater(runs["graph"]["graph_build_ns"], 0)
+        self.assertLess(runs["stream"]["timeline"][1]["start_ns"], 300e3)
         self.assertEqual(runs["stream"]["steps"][0]["count"], 100)
         self.assertGreaterEqual(
             len(json.loads((self.folder / "t.json").read_text())["traceEvents"]), 300

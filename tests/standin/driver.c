@@ -7,6 +7,7 @@
  *     ..._writes<N>                           the value N to element 0 (default 5)
  *     ..._strays                              also writes element -1
  */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ struct CUevent_st {
 
 static struct CUfunc_st functions[MOST_FUNCTIONS];
 static struct CUevent_st events[2];
-static uint64_t now_ns, graph_ns;
+static uint64_t now_ns, graph_ns, used_bytes;
 static bool crashed, hanging, capturing;
 
 static void *host(CUdeviceptr address) {
@@ -123,8 +124,10 @@ CUresult cuDeviceGetAttribute(int *value, int which, CUdevice device) {
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
-    *address = bytes > MEMORY_BYTES ? 0 : (CUdeviceptr)malloc(bytes);
-    return *address ? 0 : CUDA_ERROR_OUT_OF_MEMORY; /* NOLINT(clang-analyzer-unix.Malloc) */
+    void *memory = used_bytes + bytes > MEMORY_BYTES ? NULL : malloc(bytes);
+    used_bytes += malloc_usable_size(memory);
+    *address = (CUdeviceptr)memory;
+    return memory ? 0 : CUDA_ERROR_OUT_OF_MEMORY; /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 /* Each of these does one thing, and succeeds. */
@@ -158,7 +161,7 @@ CALL(cuModuleUnload, (CUmodule module), )
 CALL(cuFuncGetAttribute, (int *value, int which, CUfunction f), *value = which ? 0 : 1024)
 CALL(cuFuncSetAttribute, (CUfunction function, int which, int value), )
 CALL(cuMemGetInfo_v2, (size_t *left, size_t *total), *left = *total = MEMORY_BYTES)
-CALL(cuMemFree_v2, (CUdeviceptr address), free(host(address)))
+CALL(cuMemFree_v2, (CUdeviceptr address), (used_bytes -= malloc_usable_size(host(address)), free(host(address))))
 CALL(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags), *memory = malloc(bytes))
 CALL(cuMemFreeHost, (void *memory), free(memory))
 CALL(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t n, CUstream s), memcpy(host(to), from, n))
