@@ -59,6 +59,8 @@ static enum exit_status init(const struct arguments *arguments) {
     struct engine *engine = engine_create(&(struct engine_options){.no_gpu = true});
     bool ok = engine_signature(engine, arena, request, &signature, &err);
     engine_destroy(engine);
+    if (!ok && strstr(err.message, "`kernel: "))
+        error_input(&err, "%s; init takes that as --kernel", err.message);
     if (!ok)
         return console_fail(&err);
     request.name = path_to_write(arena, arguments->operands.items[0]);

@@ -19,11 +19,16 @@ static const char *locate_failure(struct arena *arena, const struct trial *trial
                     : failure;
 }
 
+/* libcu++ leaves over a thousand of its constants in a module, as ordinary variables. */
+static bool is_library_constant(const struct variable *variable) {
+    return strstr(variable->symbol, "N4cuda") != NULL;
+}
+
 static void describe_program(struct arena *arena, struct artifact *artifact) {
     const struct build *build = artifact->job.build;
     artifact->program = (struct program){build->image, build->kind, build->symbols, artifact->jit};
     FOR_EACH (variable, build->signature.variables)
-        if (!variable->is_constant)
+        if (!variable->is_constant && !is_library_constant(variable))
             LIST_ADD(arena, artifact->program.variables, variable->symbol);
     if (build->kind == IMAGE_CUBIN)
         artifact->cubin = build->image;

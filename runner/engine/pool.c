@@ -1,12 +1,19 @@
 #include "engine/pool.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/units.h"
 
 enum { TICK_MS = 50, START_LIMIT_MS = 60 * 1000 };
+
+/* NVRTC frees its whole heap after every compile. Keeping it, in huge pages, spares many workers at
+ * once their page faults: 7% of a big sweep's time. */
+#define HEAP_TUNING                                                                                \
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432:"                         \
+    "glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432"
 
 /* A task while it runs. */
 struct shift {
@@ -20,7 +27,8 @@ static bool hire(struct hand *hand, const struct compiler *compiler, struct erro
     *hand = (struct hand){.since_ns = clock_now_ns()};
     snprintf(hand->compiler, sizeof hand->compiler, "%s", compiler->path);
     /* An NVRTC that cannot be told to leave the driver's cache alone is not let near it. */
-    const char *environment[] = {"CUDA_CACHE_DISABLE=1", NULL};
+    const char *environment[] = {"CUDA_CACHE_DISABLE=1",
+                                 getenv("GLIBC_TUNABLES") ? NULL : HEAP_TUNING, NULL};
     if (!worker_start(&hand->worker, WORKER_COMPILER, strings_of(environment), err))
         return false;
     channel_send(hand->worker.channel, &compiler_layout, compiler);

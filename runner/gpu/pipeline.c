@@ -25,15 +25,18 @@ static bool fit_threads(struct gpu *gpu, CUfunction function, const struct shape
     if (threads <= most)
         return true;
     /* Registers are dealt in eights, to warps, which come in fours. */
-    bool by_registers =
-        (registers + 7) / 8 * 8 * ((threads + 127) / 128 * 128) > gpu->device.registers_per_sm;
+    if ((registers + 7) / 8 * 8 * ((threads + 127) / 128 * 128) <= gpu->device.registers_per_sm)
+        return gpu_fail(gpu, STATUS_LAUNCH_FAILED,
+                        "a block of %" PRId64
+                        " threads is over the kernel's __launch_bounds__; set "
+                        "\"block\" to %d threads or fewer",
+                        threads, most);
     return gpu_fail(gpu, STATUS_LAUNCH_FAILED,
                     "too many resources: a block of %" PRId64
                     " threads at %d registers each is over "
-                    "%s; the largest block that fits is %d threads. Use a smaller block%s",
-                    threads, registers,
-                    by_registers ? "what a multiprocessor holds" : "the kernel's __launch_bounds__",
-                    most, by_registers ? ", or cap the registers with -maxrregcount" : "");
+                    "what a multiprocessor holds; the largest block that fits is %d threads. Use a "
+                    "smaller block, or cap the registers with -maxrregcount",
+                    threads, registers, most);
 }
 
 static bool fit_shared(struct gpu *gpu, CUfunction function, const struct shape *shape) {

@@ -7,7 +7,7 @@ struct listing_line {
     /* An instruction without its address and encoding, a label ("name:"), or the start of a
      * function ("name():"). */
     const char *text;
-    int64_t file;     /* an index into the listing's files */
+    int64_t file; /* an index into the listing's files */
     int64_t line; /* from 1; 0 when unknown. For inlined library code, the user's calling line */
 };
 

@@ -135,6 +135,13 @@ class Pipelines(gpu_harness.Case):
             [row["check"]["outcome"] for row in rows.values()], ["reference"] + 3 * ["identical"]
         )
 
+    def test_linked_builds_and_other_compilers_run(self):
+        variants = "variants: {plain: , rdc: -rdc=true, lto: -dlto, old: {compiler: nvrtc-12.1}, nvcc: {compiler: nvcc}}"
+        rows = self.rows(SAXPY + "params: {n: 2**20, a: 2}\n" + variants)
+        print({name: (row["settings"]["compiler"], row["status"]) for name, row in rows.items()})
+        ran = [row for row in list(rows.values())[1:] if row["status"] != "skipped"]
+        self.assertEqual({row["check"]["outcome"] for row in ran}, {"identical"})
+
     def test_diff_shows_the_drivers_own_machine_code(self):
         done = self.jitscope("diff", ROOT / "experiments/01-saxpy.yaml", "old-ptx")
         self.assertRegex(done.stdout, r"(?s)y\[i\] = a \* x\[i\].*FFMA")
