@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/units.h"
+
 /* Boost clocks move in steps of about 1%. */
 static const double clock_wander = 0.03;
 
@@ -22,10 +24,7 @@ static const char *number(struct arena *arena, double value, const char *unit) {
 }
 
 static const char *cuda_version(struct arena *arena, const struct device *gpu) {
-    if (!gpu || !gpu->driver_version)
-        return NULL;
-    return arena_printf(arena, "%" PRId64 ".%" PRId64, gpu->driver_version / 1000,
-                        gpu->driver_version % 1000 / 10);
+    return gpu && gpu->driver_version ? units_cuda_version(arena, gpu->driver_version) : NULL;
 }
 
 struct facts facts_of_machine(struct arena *arena, const struct environment *environment) {

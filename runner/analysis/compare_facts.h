@@ -18,7 +18,6 @@ enum cause {
     CAUSE_LOADING,
     CAUSE_CACHE,
     CAUSE_TIMER,
-    CAUSE_COUNT,
 };
 
 struct fact {

@@ -5,6 +5,7 @@
 
 #include "analysis/findings_rules.h"
 #include "analysis/ranking.h"
+#include "base/units.h"
 
 enum {
     EXPLAINS = 1,    /* it says how a trial's code differs from its baseline's */
@@ -57,7 +58,8 @@ bool finding_suggest_diff(struct subject *subject) {
 }
 
 const char *finding_count(const struct subject *subject, int64_t count, const char *noun) {
-    return arena_printf(subject->arena, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return arena_printf(subject->arena, "%" PRId64 " %s%s", count, noun,
+                        units_plural((double)count));
 }
 
 const char *finding_lengths(const struct subject *subject) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/findings_rules.h"
+#include "analysis/verdict.h"
 #include "base/units.h"
 
 static const char *duration(const struct subject *subject, double ns) {
@@ -242,9 +243,8 @@ static bool is_undecided(const struct subject *subject) {
 
 /* The difference that sampling stops at, when that is more than the threshold; else 0. */
 static double coarse_resolution_ns(const struct subject *subject) {
-    static const double precision_floor_ns = 150;
     const struct run_figures *run = subject->result->run;
-    double resolution_ns = fmax(precision_floor_ns, run->timer_step_ns);
+    double resolution_ns = fmax(RESOLUTION_NS, run->timer_step_ns);
     bool is_coarse = resolution_ns > subject->results->experiment.threshold * run->ns;
     return is_coarse && run->stopped != STOPPED_MAX_TIME ? resolution_ns : 0;
 }

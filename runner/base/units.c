@@ -32,6 +32,10 @@ const char *units_factor(struct arena *arena, double factor) {
     return isnan(factor) ? "-" : three_digits(arena, factor, "x");
 }
 
+const char *units_cuda_version(struct arena *arena, int64_t version) {
+    return arena_printf(arena, "%d.%d", (int)(version / 1000), (int)(version % 1000 / 10));
+}
+
 const char *units_plural(double count) {
     return count == 1 ? "" : "s";
 }

@@ -9,5 +9,7 @@ const char *units_duration(struct arena *arena, double ns);
 const char *units_bytes(struct arena *arena, double bytes);
 /* "1.77x", "12.3x", "480x". */
 const char *units_factor(struct arena *arena, double factor);
+/* "12.8" for 12080. */
+const char *units_cuda_version(struct arena *arena, int64_t version);
 /* "s" unless `count` is 1. */
 const char *units_plural(double count);

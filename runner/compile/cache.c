@@ -2,21 +2,18 @@
  * Its modification time is when it was last used. */
 #include "compile/cache.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/trim.h"
 #include "compile/headers.h"
 
 /* Keys spread evenly, so each folder is held to its share of the limit, and a run looks only at the
  * folders that it wrote to. */
-enum { SHARDS = 16, CHECKSUM_BYTES = 32, ABANDONED_AFTER_S = 3600 };
+enum { SHARDS = 16, CHECKSUM_BYTES = 32 };
 static const size_t limit_bytes = (size_t)1 << 30;
 static const char digits[] = "0123456789abcdef";
 
@@ -128,50 +125,12 @@ bool cache_store(struct cache *cache, const char *key, const struct build *build
     return ok;
 }
 
-struct stored {
-    const char *name;
-    size_t bytes;
-    double used_s;
-};
-
-static int newest_first(const void *a, const void *b) {
-    const struct stored *left = a, *right = b;
-    return (left->used_s < right->used_s) - (left->used_s > right->used_s);
-}
-
-static void trim_folder(struct arena *arena, DIR *folder) {
-    LIST(struct stored) entries = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct stat info;
-        if (fstatat(dirfd(folder), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(info.st_mode))
-            continue;
-        /* A hidden file is another run's write in progress, or what a killed run left. */
-        if (entry->d_name[0] != '.')
-            LIST_ADD(arena, entries,
-                     {arena_strdup(arena, entry->d_name), (size_t)info.st_size,
-                      (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9});
-        else if (time(NULL) - info.st_mtim.tv_sec > ABANDONED_AFTER_S)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    }
-    if (entries.count)
-        qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
-    size_t total = 0;
-    FOR_EACH (entry, entries)
-        if ((total += entry->bytes) > limit_bytes / SHARDS)
-            unlinkat(dirfd(folder), entry->name, 0);
-}
-
 void cache_trim(struct cache *cache) {
     struct arena *scratch = arena_create();
     for (size_t i = 0; i < SHARDS; i++) {
-        DIR *folder = cache->grew[i]
-                          ? opendir(arena_printf(scratch, "%s/%c", cache->folder, digits[i]))
-                          : NULL;
-        if (folder) {
-            trim_folder(scratch, folder);
-            closedir(folder);
-        }
+        if (cache->grew[i])
+            trim_folder(arena_printf(scratch, "%s/%c", cache->folder, digits[i]),
+                        limit_bytes / SHARDS);
         cache->grew[i] = false;
     }
     arena_destroy(scratch);

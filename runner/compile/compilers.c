@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/toolkits.h"
+#include "base/units.h"
 
 #define SELF struct compiler
 LAYOUT(compiler_layout, FIELD(RAW, kind), FIELD(STRING, name), FIELD(INT, version),
@@ -14,10 +15,6 @@ LAYOUT(compiler_layout, FIELD(RAW, kind), FIELD(STRING, name), FIELD(INT, versio
 #undef SELF
 
 static const char builtins_stem[] = "libnvrtc-builtins.so.";
-
-const char *compilers_version_name(struct arena *arena, int64_t version) {
-    return arena_printf(arena, "%d.%d", (int)(version / 1000), (int)(version % 1000 / 10));
-}
 
 static void add_include(struct arena *arena, struct strings *include, const char *folder) {
     if (file_is_folder(folder) && !strings_contain(*include, path_absolute(arena, folder)))
@@ -56,7 +53,7 @@ static void add_compiler(struct arena *arena, struct compilers *found, enum comp
             return;
     const char *name = kind == COMPILER_NVCC ? "nvcc" : "nvrtc";
     if (version)
-        name = arena_printf(arena, "%s-%s", name, compilers_version_name(arena, version));
+        name = arena_printf(arena, "%s-%s", name, units_cuda_version(arena, version));
     LIST_ADD(arena, *found,
              {kind, name, version, path, own_headers(arena, path_folder(arena, path))});
     for (struct compiler *at = &found->items[found->count - 1];
@@ -197,7 +194,7 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
     if (candidates.count)
         error_machine(err, "%s is too new for this driver, which supports CUDA %s; %s",
                       candidates.items[candidates.count - 1].name,
-                      compilers_version_name(arena, driver_version),
+                      units_cuda_version(arena, driver_version),
                       how_to_get(arena, wanted, driver_version));
     else if (is_path)
         error_machine(err, "%s %s", wanted,
@@ -213,7 +210,7 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
 
 const char *compilers_builtins(struct arena *arena, const struct compiler *nvrtc) {
     return arena_printf(arena, "%s/%s%s", path_folder(arena, nvrtc->path), builtins_stem,
-                        compilers_version_name(arena, nvrtc->version));
+                        units_cuda_version(arena, nvrtc->version));
 }
 
 const char *compilers_arch_needs(struct arena *arena, const struct compiler *compiler,
@@ -232,10 +229,10 @@ const char *compilers_arch_needs(struct arena *arena, const struct compiler *com
             continue;
         if (compiler->version < spans[i].since)
             return arena_printf(arena, "needs CUDA %s or later",
-                                compilers_version_name(arena, spans[i].since));
+                                units_cuda_version(arena, spans[i].since));
         if (spans[i].until && compiler->version >= spans[i].until)
             return arena_printf(arena, "needs a CUDA older than %s",
-                                compilers_version_name(arena, spans[i].until));
+                                units_cuda_version(arena, spans[i].until));
     }
     return "is no architecture that it knows";
 }

@@ -30,8 +30,6 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
                                         const char *wanted, int64_t driver_version,
                                         struct error *err);
 
-/* "13.0" for 13000. */
-const char *compilers_version_name(struct arena *arena, int64_t version);
 /* The path of the libnvrtc-builtins that belongs to this NVRTC. */
 const char *compilers_builtins(struct arena *arena, const struct compiler *nvrtc);
 /* Which CUDA has an architecture that `compiler` lacks: "needs CUDA 12.8 or later". */

@@ -1,7 +1,5 @@
 #include "compile/declarations.h"
 
-#include <string.h>
-
 enum { MOST_NESTED = 32, LONGEST_ARGUMENTS = 2048 };
 
 /* Words whose parentheses are not a function's parameters. */

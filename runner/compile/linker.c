@@ -118,7 +118,8 @@ static struct strings link_options(struct arena *arena, const struct linker *lin
     struct arch arch = {pass->arch.number, pass->arch.suffix};
     struct strings options = {0};
     LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, arch)));
-    /* Otherwise it may answer from the driver's cache. */ if (linker->has_cache)
+    /* Otherwise it may answer from the driver's cache. */
+    if (linker->has_cache)
         LIST_ADD(arena, options, "-no-cache");
     if (is_lto) {
         LIST_ADD(arena, options, "-lto");

@@ -221,7 +221,6 @@ static struct pass_result run_attempts(struct job *job, struct preparation *prep
 
 struct pass_result prepare_and_run(struct job *job) {
     struct arena *arena = job->arena;
-
     struct preparation *preparation = NEW(arena, struct preparation);
     preparation->arena = arena;
     add_options(job);

@@ -1,8 +1,6 @@
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "inspect/bytes.h"
 #include "inspect/code_hash.h"
 #include "inspect/image.h"
 #include "inspect/mix.h"

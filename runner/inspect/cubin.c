@@ -130,8 +130,6 @@ static void read_resources(struct cubin *cubin) {
         struct cubin_symbol *symbol = &cubin->symbols.items[index];
         if (attribute.id == CUBIN_REGISTERS)
             symbol->registers = value;
-        if (attribute.id == CUBIN_FRAME_SIZE)
-            symbol->frame_bytes = value;
         /* Recursion leaves the stack's size open. */
         bool is_stack = attribute.id == CUBIN_FRAME_SIZE || attribute.id == CUBIN_STACK_SIZE;
         if (is_stack && value != UINT32_MAX && value > symbol->stack_bytes)

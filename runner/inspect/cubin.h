@@ -26,7 +26,7 @@ struct cubin_symbol {
     const struct cubin_section *section; /* NULL when the driver supplies it */
     uint64_t offset, size;
     bool is_kernel, is_variable;
-    uint64_t registers, frame_bytes, stack_bytes; /* a function's; the stack has its callees' too */
+    uint64_t registers, stack_bytes; /* a function's; the stack has its callees' too */
 };
 
 struct cubin {

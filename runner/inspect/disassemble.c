@@ -1,14 +1,13 @@
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/toolkits.h"
+#include "base/trim.h"
 #include "inspect/bytes.h"
 #include "inspect/listing.h"
 
@@ -40,30 +39,6 @@ static const char *load_entry(struct arena *arena, const char *path) {
     return text.data;
 }
 
-struct entry {
-    const char *path;
-    struct stat status;
-};
-
-static int compare_newest_first(const void *left, const void *right) {
-    const struct entry *a = left, *b = right;
-    return (a->status.st_mtime < b->status.st_mtime) - (a->status.st_mtime > b->status.st_mtime);
-}
-
-static void trim_cache(struct arena *arena, const char *folder) {
-    struct strings paths = file_glob_in(arena, folder, "*");
-    struct entry *entries = NEW_ARRAY(arena, struct entry, paths.count);
-    for (size_t i = 0; i < paths.count; i++) {
-        entries[i].path = paths.items[i];
-        stat(paths.items[i], &entries[i].status);
-    }
-    qsort(entries, paths.count, sizeof *entries, compare_newest_first);
-    off_t bytes = 0;
-    for (size_t i = 0; i < paths.count; i++)
-        if ((bytes += entries[i].status.st_size) > CACHE_BYTES)
-            unlink(entries[i].path);
-}
-
 /* A cache that cannot be written only costs time. */
 static void store_entry(struct arena *arena, const char *path, struct blob text) {
     if (!path || text.size > CACHE_BYTES / 2)
@@ -74,7 +49,7 @@ static void store_entry(struct arena *arena, const char *path, struct blob text)
     const char *folder = path_folder(arena, path);
     struct error ignored;
     if (file_make_folder(folder, &ignored) && file_write(path, text_blob(&entry), &ignored))
-        trim_cache(arena, folder);
+        trim_folder(folder, CACHE_BYTES);
 }
 
 static bool run_program(struct arena *arena, const char *program, struct blob cubin,

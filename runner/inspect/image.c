@@ -78,7 +78,7 @@ static bool read_image(struct arena *arena, struct blob image, struct signature 
     if (!ptx_read(arena, image, &ptx, err))
         return false;
     ptx_signature(arena, &ptx, signature);
-    *target = (struct module_target){ptx.arch, .ptx_version = ptx.version};
+    *target = (struct module_target){ptx.arch};
     return true;
 }
 

@@ -22,10 +22,9 @@ struct code *image_code(struct arena *arena, struct blob image, struct strings s
 
 /* What a ready module is to one GPU. */
 struct module_target {
-    struct arch arch;    /* of the entry that the driver would pick, or else of the first */
-    bool runs;           /* there is such an entry */
-    struct blob cubin;   /* that entry, when it is machine code */
-    int64_t ptx_version; /* when it is PTX: 90 for PTX 9.0 */
+    struct arch arch;  /* of the entry that the driver would pick, or else of the first */
+    bool runs;         /* there is such an entry */
+    struct blob cubin; /* that entry, when it is machine code */
 };
 
 /* Describes a ready module as a build without compile figures. `kernels` are symbols or source

@@ -167,9 +167,7 @@ static void read_section(struct blob *rest, struct ptx *ptx) {
 static bool read_header(struct arena *arena, struct blob *rest, struct ptx *ptx) {
     if (!take(rest, ".version"))
         return false;
-    struct blob version = ptx_token(rest);
-    uint64_t minor = ptx_number(bytes_slice(version, version.size - 1, 1));
-    ptx->version = (int64_t)(ptx_number(version) % 1000 * 10 + minor);
+    ptx_token(rest);
     if (!take(rest, ".target"))
         return false;
     struct blob target = ptx_token(rest);

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "model/device.h"
-#include "model/scalar.h"
 
 /* A parameter or a variable. */
 struct ptx_declaration {
@@ -26,7 +25,6 @@ struct ptx_file {
 };
 
 struct ptx {
-    int64_t version; /* of the PTX language: 90 for 9.0 */
     struct arch arch;
     LIST(struct ptx_function) functions; /* those that have a body */
     LIST(struct ptx_declaration) variables;

@@ -128,7 +128,7 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
     }
     if (more)
         LIST_ADD(arena, parts,
-                 arena_printf(arena, "and %zu more kind%s", more, more > 1 ? "s" : ""));
+                 arena_printf(arena, "and %zu more kind%s", more, units_plural((double)more)));
     if (parts.count)
         LIST_ADD(arena, section->blocks,
                  {"note", .label = label, .text = text_join(arena, parts, ", ")});

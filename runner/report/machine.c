@@ -48,11 +48,11 @@ static void add_gpu(struct text *out, const struct machine_gpu *gpu) {
 
 static void add_driver(struct text *out, const struct machine *machine) {
     const struct machine_gpu *first = machine->gpus.items;
-    int version = (int)first->device.driver_version;
     add_row(out, "driver",
-            arena_printf(out->arena, "%s%ssupports CUDA %d.%d; cuInit took %s",
+            arena_printf(out->arena, "%s%ssupports CUDA %s; cuInit took %s",
                          first->state.driver ? first->state.driver : "",
-                         first->state.driver ? ", " : "", version / 1000, version % 1000 / 10,
+                         first->state.driver ? ", " : "",
+                         units_cuda_version(out->arena, first->device.driver_version),
                          units_duration(out->arena, machine->init_ns)));
 }
 

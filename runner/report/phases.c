@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
-
 enum { LISTED_STEPS = 6 };
 
 /* "98.1 ms ±2%": the margin reaches the interval's farther end. */

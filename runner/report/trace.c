@@ -1,8 +1,6 @@
 #include "report/trace.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/unicode.h"
 #include "model/json.h"

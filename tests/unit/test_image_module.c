@@ -48,7 +48,7 @@ static void a_cubin_runs_on_its_own_generation_and_ptx_on_any_later(UNUSED_STATE
     assert_succeeds(describe(made.image, "scale", 90));
     assert_false(target.runs);
     assert_succeeds(describe(made.ptx, "scale", 90));
-    assert_true(target.runs && build.kind == IMAGE_PTX && target.ptx_version >= 70);
+    assert_true(target.runs && build.kind == IMAGE_PTX);
     assert_null(build.code);
 }
 
