@@ -85,6 +85,15 @@ const char *finding_option(const struct result *result, const char *prefix) {
     return found;
 }
 
+bool finding_same_kernel(const struct subject *subject) {
+    const char *ours = subject->result->settings.kernel;
+    const char *theirs = subject->baseline->settings.kernel;
+    if (!ours || !theirs)
+        return true;
+    size_t size = strcspn(ours, "<");
+    return size == strcspn(theirs, "<") && strncmp(ours, theirs, size) == 0;
+}
+
 static const char *twin_key(struct arena *arena, const struct result *result,
                             enum launch_mode launch, enum loading loading, enum warmth jit_cache) {
     const struct trial_settings *settings = &result->settings;

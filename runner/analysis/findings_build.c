@@ -13,7 +13,7 @@ bool finding_debug(struct subject *subject) {
     if (!is_debug(result) || (baseline && !is_debug(baseline) && result->versus->same_code))
         return false;
     if (!baseline || is_debug(baseline) || !result->code || !baseline->code ||
-        baseline->code->instructions < 1) {
+        baseline->code->instructions < 1 || !finding_same_kernel(subject)) {
         finding_say(subject,
                     "this is a debug build (-G)%s. For times that a release build will "
                     "match, use -lineinfo, which keeps source lines too.",
@@ -87,7 +87,11 @@ bool finding_no_change(struct subject *subject) {
         LIST_ADD(arena, changes, "the other source");
     if (changes.count == 0)
         return false;
-    finding_say(subject, "%s changed nothing: the machine code is the same as %s's.",
+    /* A define may also set the launch's shape or its arguments. */
+    finding_say(subject,
+                result->versus->same_launch
+                    ? "%s changed nothing: the machine code is the same as %s's."
+                    : "%s left the machine code the same as %s's, but the launch differs.",
                 finding_list(subject, changes), baseline->variant);
     if (finding_option(result, "--extra-device-vectorization") &&
         !finding_option(baseline, "--extra-device-vectorization"))
@@ -103,7 +107,7 @@ bool finding_unused_define(struct subject *subject) {
     bool is_one = compile->unused_defines.count == 1;
     finding_say(subject,
                 "neither the source nor its headers mention %s, so defining %s does "
-                "nothing. Check the spelling.",
+                "nothing to the code. Check the spelling.",
                 finding_list(subject, compile->unused_defines), is_one ? "it" : "them");
     return true;
 }

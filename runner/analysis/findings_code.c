@@ -76,6 +76,23 @@ static struct strings new_approximations(const struct subject *subject, const st
     return found;
 }
 
+/* Whether `flags` are all that the compiler got differently, and so must be what changed the code.
+ */
+static bool are_only_change(const struct subject *subject, struct strings flags) {
+    const struct result *ours = subject->result, *theirs = subject->baseline;
+    if (!theirs->compile || !text_equal(ours->compile->compiler, theirs->compile->compiler) ||
+        !text_equal(ours->settings.source_hash, theirs->settings.source_hash) ||
+        !text_equal(ours->settings.kernel, theirs->settings.kernel))
+        return false;
+    FOR_EACH (option, ours->compile->options)
+        if (!strings_contain(theirs->compile->options, *option) && !strings_contain(flags, *option))
+            return false;
+    FOR_EACH (option, theirs->compile->options)
+        if (!strings_contain(ours->compile->options, *option))
+            return false;
+    return true;
+}
+
 bool finding_fast_math(struct subject *subject) {
     static const char *const options[] = {"--use_fast_math", "--prec-div=false",
                                           "--prec-sqrt=false"};
@@ -84,13 +101,13 @@ bool finding_fast_math(struct subject *subject) {
         return false;
     struct strings flags = {0};
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (new_option(subject, options[i]))
+        if (new_option(subject, options[i]) && finding_same_kernel(subject))
             LIST_ADD(subject->arena, flags, options[i]);
     struct strings swaps = new_approximations(subject, ours, theirs, flags.count ? "into" : "as");
     if (flags.count && swaps.count)
         finding_say(subject, "%s turned %s", finding_list(subject, flags),
                     finding_list(subject, swaps));
-    else if (flags.count)
+    else if (flags.count && are_only_change(subject, flags))
         finding_say(subject, "%s changed the code, with no new kind of approximation in it",
                     finding_list(subject, flags));
     else if (swaps.count)
@@ -258,7 +275,7 @@ bool finding_occupancy(struct subject *subject) {
     static const double least_change = 0.1;
     const struct result *result = subject->result, *baseline = subject->baseline;
     if (!baseline || !result->code || !baseline->code || result->code->debug ||
-        baseline->code->debug)
+        baseline->code->debug || !finding_same_kernel(subject))
         return false;
     const struct occupancy *ours = result->code->occupancy, *theirs = baseline->code->occupancy;
     if (!ours || !theirs || !(fabs(ours->share - theirs->share) >= least_change))

@@ -34,6 +34,8 @@ const char *finding_lengths(const struct subject *subject);
 const char *finding_list(const struct subject *subject, struct strings items);
 /* The last option that starts with `prefix` as the compiler got it, or NULL. */
 const char *finding_option(const struct result *result, const char *prefix);
+/* For a trial with a baseline. Instances of one template count as one kernel. */
+bool finding_same_kernel(const struct subject *subject);
 
 /* findings_build.c: how a trial was built. */
 bool finding_debug(struct subject *subject);

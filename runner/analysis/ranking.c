@@ -60,6 +60,9 @@ static void take_census(struct arena *arena, struct ranking *ranking, struct tri
             ranking->verdicts[ranking_verdict(versus)]++;
     }
     ranking->distinct_codes = codes.count;
+    /* A baseline counts even when no trial is left to be compared with it. */
+    FOR_EACH (result, trials)
+        several_baselines |= result->is_baseline && !text_equal(result->variant, ranking->baseline);
     if (several_baselines)
         ranking->baseline = NULL;
 }
@@ -94,12 +97,21 @@ static bool does_the_same(const struct result *a, const struct result *b) {
            a->settings.launch_hash && text_equal(a->settings.launch_hash, b->settings.launch_hash);
 }
 
-/* As strict as a verdict: the intervals lie apart by more than the threshold. A missing interval
- * tells nothing apart. */
+static bool is_judged_against(const struct result *result, const struct result *other) {
+    return result->versus && !isnan(result->versus->ratio) &&
+           text_equal(result->versus->baseline, other->variant);
+}
+
+/* Between a trial and its baseline the verdict decides, so that no answer contradicts the table.
+ * Any other two must be as clearly apart, and a missing interval tells nothing apart. */
 static bool clearly_slower(const struct ranked *slow, const struct ranked *fast,
                            const struct experiment_info *experiment) {
     if (experiment->metric == METRIC_RUN && does_the_same(slow->result, fast->result))
         return false;
+    if (is_judged_against(slow->result, fast->result))
+        return ranking_verdict(slow->result->versus) == VERDICT_SLOWER;
+    if (is_judged_against(fast->result, slow->result))
+        return ranking_verdict(fast->result->versus) == VERDICT_FASTER;
     double apart_ns = ranking_figure(slow->result, experiment->metric).ns -
                       ranking_figure(fast->result, experiment->metric).ns;
     return slow->ci[0] > fast->ci[1] && fabs(apart_ns) > RESOLUTION_NS &&

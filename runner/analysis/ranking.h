@@ -31,7 +31,7 @@ struct ranking {
     /* Times from several GPUs cannot be compared. Such trials are scored by their ratios to a
      * baseline that they share, and get no score if they share none. */
     bool spans_gpus;
-    const char *baseline;          /* the one that all share, or NULL */
+    const char *baseline;          /* the case's only one, or NULL */
     LIST(struct axis_effect) axes; /* the largest effect first */
     size_t verdicts[VERDICT_SLOWER + 1];
     size_t failed, distinct_codes;

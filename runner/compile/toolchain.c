@@ -242,6 +242,11 @@ static struct pass_result make(struct job *job) {
     return result;
 }
 
+/* nvcc names its headers afterwards; NVRTC has to be watched. */
+static bool knows_headers(const struct toolchain *toolchain) {
+    return toolchain->sees_files || !toolchain->nvrtc;
+}
+
 static void build_once(struct arena *arena, struct toolchain *toolchain,
                        const struct build_request *request, struct build *build) {
     const struct compiler *compiler = toolchain->compiler;
@@ -262,6 +267,13 @@ static void build_once(struct arena *arena, struct toolchain *toolchain,
         return;
     }
     toolchain_warm_up(toolchain);
+    if (!knows_headers(toolchain))
+        LIST_ADD(
+            arena, build->figures.notes,
+            arena_printf(arena,
+                         "jitscope cannot see which files %s opens, so builds are not cached and "
+                         "host code is not left out; try another NVRTC, or `compiler: nvcc`.",
+                         compiler->name));
     struct pass_result result = make(&job);
     build->figures.options = result.options;
     FOR_EACH (option, job.postponed)
@@ -276,7 +288,8 @@ static void build_once(struct arena *arena, struct toolchain *toolchain,
         return;
     build->figures.ns = result.ns;
     build->figures.cpu_ns = result.cpu_ns;
-    build->figures.unused_defines = defines_unused(&job);
+    if (knows_headers(toolchain))
+        build->figures.unused_defines = defines_unused(&job);
     build->cacheable = toolchain->sees_files && !depends_on_the_clock(&job);
 }
 

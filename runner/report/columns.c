@@ -196,8 +196,9 @@ static struct cell versus_cell(struct row row) {
         return cell_of(columns_spaced(row.arena, status_names[result->status]), TONE_BAD);
     if (result->is_baseline)
         return (struct cell){"baseline", TONE_QUIET, 1};
+    /* A run that was cut short may not have paired its trials yet. */
     if (!versus)
-        return nothing;
+        return row.results->complete ? cell_of("no baseline", TONE_DOUBT) : nothing;
     if (isnan(versus->ratio))
         return untimed_cell(row, versus);
     struct cell cell = versus->metric == METRIC_RUN && versus->same_code && versus->same_launch

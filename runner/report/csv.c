@@ -88,7 +88,14 @@ static void put_times(struct line *line, const struct result *result) {
                    result->startup ? result->startup->phases[phase].ns : NAN);
 }
 
-static void put_judgement(struct line *line, const struct result *result) {
+/* NULL unless both the trial and its baseline have machine code. */
+static const char *same_code_of(const struct results *results, const struct result *result) {
+    const struct result *baseline = result->code ? results_baseline(results, result) : NULL;
+    return baseline && baseline->code ? yes_no(result->versus->same_code) : NULL;
+}
+
+static void put_judgement(struct line *line, const struct results *results,
+                          const struct result *result) {
     const struct versus *versus = result->versus;
     const struct check_figures *check = result->check;
     bool timed = versus && !isnan(versus->ratio);
@@ -98,7 +105,7 @@ static void put_judgement(struct line *line, const struct result *result) {
     put_number(line, "ratio_low", timed ? versus->ci[0] : NAN);
     put_number(line, "ratio_high", timed ? versus->ci[1] : NAN);
     put_text(line, "verdict", timed ? verdict_names[ranking_verdict(versus)] : NULL);
-    put_text(line, "same_code", versus && result->code ? yes_no(versus->same_code) : NULL);
+    put_text(line, "same_code", same_code_of(results, result));
     put_text(line, "same_launch", versus ? yes_no(versus->same_launch) : NULL);
     put_text(line, "output", check ? outcome_names[check->outcome] : NULL);
     put_number(line, "max_abs_error", check ? check->max_abs : NAN);
@@ -137,7 +144,7 @@ static void put_line(struct line line, const struct results *results, const stru
     put_number(&line, "shard", result->shard ? (double)result->shard : NAN);
     put_settings(&line, result);
     put_times(&line, result);
-    put_judgement(&line, result);
+    put_judgement(&line, results, result);
     put_code(&line, result->code);
     put_text(&line, "message", result->message);
     text_add(line.out, "\r\n");

@@ -1,7 +1,12 @@
 """Sources, flags, compilers and the build cache, through `jitscope run --no-gpu`."""
 
 import concurrent.futures
+import csv
 import json
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
 
 import harness
 
@@ -177,12 +182,52 @@ class Compilers(Compiling):
         self.assertGreater(nvcc["code"]["instructions"], 0)
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
 
+    @unittest.skipUnless(shutil.which("cc"), "there is no C compiler")
+    def test_an_nvrtc_whose_files_cannot_be_seen_says_so(self):
+        machine = json.loads(self.jitscope("doctor", "--json", "-", status=None).stdout)
+        real = next(Path(c["path"]) for c in machine["compilers"] if "nvrtc" in c["name"])
+        # An empty library that depends on the real one has its functions, but not its imports.
+        wrapper = self.write(f"wrapped/{real.name}", "")
+        link = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}"]
+        subprocess.run(["cc", "-shared", "-o", wrapper, *link], check=True)
+        for builtins in real.parent.glob("libnvrtc-builtins.so.*"):
+            (wrapper.parent / builtins.name).symlink_to(builtins)
+        self.write("value.h", "#define VALUE N\n")
+        self.write("k.cu", '#include "value.h"\n' + KERNEL)
+        experiment = f"{{source: k.cu, defines: {{N: 2}}, compiler: '{wrapper}'}}"
+        for _ in range(2):
+            row = self.only(experiment)
+            self.assertFalse(row["compile"]["cached"])
+        self.assertIn("builds are not cached", row["compile"]["notes"][0])
+        self.assertEqual(row["findings"], [])
+
     def test_a_missing_compiler_or_architecture_is_skipped_with_the_reason(self):
         _, missing = self.beside_the_default("nvrtc-11.1")
         self.assertEqual(missing["status"], "skipped")
         self.assertIn("nvrtc-11.1 is not installed", missing["message"])
         row = self.only("{source: k.cu, arch: sm_30}", status=3)
         self.assertRegex(row["message"], r"nvrtc-\d+\.\d cannot build for sm_30")
+
+
+class Baselines(Compiling):
+    def shown(self, settings, *args):
+        self.write("k.cu", KERNEL)
+        path = self.write("e.yaml", f"{{source: k.cu, {settings}}}")
+        return self.jitscope("run", path, "--no-gpu", *args).stdout
+
+    def test_a_baseline_without_a_partner_still_counts_in_the_header(self):
+        table = self.shown(
+            "sweep: {defines: {VALUE: [8, 16], N: [1, 2, 3]}}, baseline: {VALUE: 8},"
+            "where: 'VALUE + N != 18 && VALUE + N != 11'"
+        )
+        self.assertIn("vs its baseline", table)
+        self.assertRegex(table, r"VALUE=16/N=3 .* no baseline ")
+
+    def test_csv_does_not_say_that_code_differs_from_a_baseline_that_has_none(self):
+        text = self.shown(
+            "defines: {VALUE: 2}, variants: {a: {arch: compute_90}, b: {arch: sm_90}}", "--csv", "-"
+        )
+        self.assertEqual([row["same_code"] for row in csv.DictReader(text.splitlines())], ["", ""])
 
 
 if __name__ == "__main__":

@@ -177,6 +177,40 @@ static void commands_are_quoted_and_name_the_case_and_the_overrides(UNUSED_STATE
     assert_finding(scene, "other-code", "diff --case n=16 --set");
 }
 
+static void no_change_does_not_deny_a_change_of_launch(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    scene_make_same_code(scene);
+    LIST_ADD(test_arena, scene.trial->settings.defines, {"BLOCK", "32"});
+    scene.trial->versus->same_launch = false;
+    assert_finding(scene, "no-change",
+                   "BLOCK=32 left the machine code the same as release's, but the launch differs.");
+}
+
+static void fast_math_is_not_blamed_for_what_a_define_may_have_done(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    scene_add_flag(scene.trial, "--use_fast_math");
+    assert_finding(scene, "fast-math", "--use_fast_math changed the code");
+    scene_add_flag(scene.trial, "-DUNROLL=4");
+    assert_silent(scene, "fast-math");
+    assert_finding(scene, "other-code", "the machine code differs");
+}
+
+static void another_kernel_is_not_taken_for_a_changed_one(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    *scene.trial->code->occupancy = (struct occupancy){0.5, 32, "blocks"};
+    scene.trial->settings.block[0] = 1;
+    scene.baseline->settings.kernel = "tiled<8>";
+    scene.trial->settings.kernel = "tiled<16>";
+    assert_finding(scene, "occupancy", "it is limited by a block size of 1.");
+    scene.trial->settings.kernel = "tile";
+    assert_silent(scene, "occupancy");
+    scene_add_flag(scene.trial, "--use_fast_math");
+    scene.trial->code->mix->approximations.sin = 1;
+    assert_finding(scene, "fast-math", "unlike release, it computes sine");
+    scene.trial->code->debug = true;
+    assert_finding(scene, "debug", "this is a debug build");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(debug_gives_the_growth_and_hides_its_side_effects),
@@ -195,6 +229,9 @@ int main(void) {
         TEST(an_older_arch_is_measured_against_the_baseline_or_the_gpu),
         TEST(other_code_admits_that_no_cause_is_visible),
         TEST(commands_are_quoted_and_name_the_case_and_the_overrides),
+        TEST(no_change_does_not_deny_a_change_of_launch),
+        TEST(fast_math_is_not_blamed_for_what_a_define_may_have_done),
+        TEST(another_kernel_is_not_taken_for_a_changed_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

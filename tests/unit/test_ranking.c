@@ -29,7 +29,9 @@ static void a_trial_ties_unless_it_is_clearly_slower(UNUSED_STATE) {
     trials_add(results, "best", 100e3);
     trials_add(results, "inside the threshold", 101.5e3);
     trials_add(results, "clearly slower", 104e3);
-    trials_add(results, "overlapping", 110e3)->run->ci_ns[0] = 100e3;
+    struct result *overlapping = trials_add(results, "overlapping", 110e3);
+    overlapping->run->ci_ns[0] = 100e3;
+    overlapping->versus = NULL;
     trials_add(results, "same code", 120e3)->code->hash = "best";
     struct ranking ranking = rank(results);
     FOR_EACH (trial, ranking.trials)
@@ -116,6 +118,18 @@ static void without_times_the_answer_counts_the_codes(UNUSED_STATE) {
                         "Nothing was timed; 3 trials compile to 2 different machine codes.");
 }
 
+static void the_answer_agrees_with_the_verdict_in_the_table(UNUSED_STATE) {
+    struct results *results = trials_new();
+    trials_add(results, "a", 100e3);
+    struct result *b = trials_add(results, "b", 110e3);
+    b->versus->verdict = VERDICT_UNCLEAR;
+    assert_contains(summary_of_results(test_arena, results), "No clear difference");
+    /* Drift widens each trial's own interval, but not that of their paired ratio. */
+    b->versus->verdict = VERDICT_SLOWER;
+    b->run->ci_ns[0] = 95e3;
+    assert_contains(summary_of_results(test_arena, results), "b is 1.10x slower");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(wrong_and_unchecked_trials_never_win),
@@ -127,6 +141,7 @@ int main(void) {
         TEST(shards_are_ranked_by_ratio_and_not_by_time),
         TEST(the_answer_says_when_the_winner_depends_on_the_case),
         TEST(without_times_the_answer_counts_the_codes),
+        TEST(the_answer_agrees_with_the_verdict_in_the_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
