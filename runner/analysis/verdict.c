@@ -47,3 +47,9 @@ bool verdict_may_stop(const struct progress *progress, const struct measure *mea
                                                                    : STOPPED_MAX_TIME;
     return *stopped != STOPPED_MAX_TIME || is_out_of_time(rounds, progress->spent_ns, measure);
 }
+
+bool verdict_is_steady(struct doubles samples, double step_ns, const struct measure *measure) {
+    double spread_ns = stats_quantile(samples, 0.9) - stats_quantile(samples, 0.1);
+    return samples.count >= FIRST_LOOK &&
+           fmax(spread_ns, step_ns) <= measure->precision / 2 * stats_median(samples);
+}

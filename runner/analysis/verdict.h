@@ -21,3 +21,8 @@ bool verdict_is_due(size_t rounds, double spent_ns, const struct measure *measur
 /* For a trial that is due. */
 bool verdict_may_stop(const struct progress *progress, const struct measure *measure,
                       enum stopped *stopped);
+
+/* A steady baseline adds nothing to a ratio's noise, so while a few noisy trials go on it runs only
+ * once in this many rounds, and they are paired with its latest sample. */
+enum { STEADY_PERIOD = 8 };
+bool verdict_is_steady(struct doubles samples, double step_ns, const struct measure *measure);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-
 #include "base/lock.h"
 #include "engine/rounds.h"
 #include "engine/startup.h"
@@ -115,14 +114,14 @@ static bool measure_case(struct run *run, struct items all, size_t before, uint6
         batch = next_batch(run, (struct items){items.items + first, items.count - first});
         run->stage = arena_printf(run->arena, "trials %zu to %zu of %zu", before + first + 1,
                                   before + first + batch.count, run->items.count);
-        if ((before + first && !session_release(&run->engine->session, !first, run->err)) ||
-            !measure_batch(run, batch))
-            return false;
-        if (clock_since_ns(*read_ns) > STATE_INTERVAL_MS * 1e6) {
+        if (before + first && clock_since_ns(*read_ns) > STATE_INTERVAL_MS * 1e6) {
             *read_ns = clock_now_ns();
             if (!read_state(run))
                 return false;
         }
+        if ((before + first && !session_release(&run->engine->session, !first, run->err)) ||
+            !measure_batch(run, batch))
+            return false;
     }
     return true;
 }

@@ -12,7 +12,9 @@ struct runner {
     bool own;
     struct runner *baseline;
     struct doubles raw_ns, submit_ns;
+    struct doubles latest_ns; /* for each round, the last of `raw_ns` by its end */
     double spent_ns;
+    bool steady;
     bool content, active; /* a baseline stays active for others after it is content */
     enum stopped stopped;
 };
@@ -60,13 +62,22 @@ static double offset_ns(const struct heat *heat) {
     return heat->offsets_ns.count ? stats_median(heat->offsets_ns) : 0;
 }
 
-static struct doubles corrected(struct arena *arena, const struct heat *heat,
-                                const struct runner *runner, double offset) {
-    size_t count = runner && runner->item->runnable ? runner->raw_ns.count : 0;
-    struct doubles out = {NEW_ARRAY(arena, double, count), count};
-    for (size_t i = 0; i < count; i++)
-        out.items[i] = fmax(round(runner->raw_ns.items[i] - offset), heat->step_ns);
+static struct doubles corrected(struct arena *arena, const struct heat *heat, struct doubles raw_ns,
+                                double offset) {
+    struct doubles out = {NEW_ARRAY(arena, double, raw_ns.count), raw_ns.count};
+    for (size_t i = 0; i < raw_ns.count; i++)
+        out.items[i] = fmax(round(raw_ns.items[i] - offset), heat->step_ns);
     return out;
+}
+
+/* The baseline's sample for each of the runner's; none when it has no baseline that runs. */
+static struct doubles partners_ns(const struct runner *runner) {
+    const struct runner *baseline = runner->baseline;
+    return baseline && baseline->item->runnable ? baseline->latest_ns : (struct doubles){0};
+}
+
+static bool takes_turn(const struct heat *heat, const struct runner *runner) {
+    return runner->active && !(runner->content && runner->steady && heat->rounds % STEADY_PERIOD);
 }
 
 /* Returns how many are still active. */
@@ -79,11 +90,13 @@ static size_t review(struct heat *heat) {
         if (!runner->content && runner->item->runnable &&
             verdict_is_due(heat->rounds, spent_ns, measure)) {
             offset = isnan(offset) ? offset_ns(heat) : offset;
-            struct progress progress = {corrected(scratch, heat, runner, offset),
-                                        corrected(scratch, heat, runner->baseline, offset),
+            struct progress progress = {corrected(scratch, heat, runner->raw_ns, offset),
+                                        corrected(scratch, heat, partners_ns(runner), offset),
                                         heat->step_ns, spent_ns};
             runner->content = verdict_may_stop(&progress, measure, &runner->stopped);
         }
+        if (runner->active && verdict_is_due(heat->rounds, 0, measure))
+            runner->steady = verdict_is_steady(runner->raw_ns, heat->step_ns, measure);
         runner->active = !runner->content && runner->item->runnable;
     }
     arena_destroy(scratch);
@@ -100,7 +113,7 @@ static struct turns draw_turns(struct arena *arena, struct heat *heat) {
     struct indexes order = {0};
     struct turns turns = {0};
     for (size_t i = 0; i < heat->runners.count + (heat->host_timed ? 0 : OFFSETS_PER_ROUND); i++)
-        if (i >= heat->runners.count || heat->runners.items[i].active)
+        if (i >= heat->runners.count || takes_turn(heat, &heat->runners.items[i]))
             LIST_ADD(arena, order, i);
     random_shuffle(&heat->run->random, order.items, order.count);
     FOR_EACH (at, order)
@@ -114,8 +127,9 @@ static struct turns draw_turns(struct arena *arena, struct heat *heat) {
 static void start_over(struct heat *heat) {
     heat->rounds = heat->offsets_ns.count = 0;
     FOR_EACH (runner, heat->runners) {
-        runner->raw_ns.count = runner->submit_ns.count = 0;
+        runner->raw_ns.count = runner->submit_ns.count = runner->latest_ns.count = 0;
         runner->spent_ns = 0;
+        runner->steady = false;
         runner->content = !runner->own;
     }
 }
@@ -140,6 +154,10 @@ static void record_round(struct heat *heat, const struct gpu_reply *reply) {
         LIST_ADD(heat->arena, runner->submit_ns, turn->sample.submit_ns);
         runner->spent_ns += turn->spent_ns;
     }
+    FOR_EACH (runner, heat->runners)
+        if (runner->active)
+            LIST_ADD(heat->arena, runner->latest_ns,
+                     runner->raw_ns.items[runner->raw_ns.count - 1]);
 }
 
 /* Sets `*ready` when every active runner is resident, which another's failure may undo. */
@@ -185,7 +203,7 @@ static void report(struct heat *heat, const struct runner *runner) {
     const struct trial_settings *settings = &item->result->settings;
     double offset = offset_ns(heat);
     struct estimate estimate =
-        stats_estimate(corrected(run->arena, heat, runner, offset), heat->step_ns);
+        stats_estimate(corrected(run->arena, heat, runner->raw_ns, offset), heat->step_ns);
     struct run_figures *figures = layout_new(run->arena, &run_figures_layout);
     figures->ns = estimate.ns;
     memcpy(figures->ci_ns, estimate.ci_ns, sizeof figures->ci_ns);
@@ -208,7 +226,7 @@ static void report(struct heat *heat, const struct runner *runner) {
         item->result->status = STATUS_OK;
     if (run->plan->measure.metric == METRIC_RUN)
         versus_judge(run, item, figures->samples_ns,
-                     corrected(heat->arena, heat, runner->baseline, offset), heat->step_ns);
+                     corrected(heat->arena, heat, partners_ns(runner), offset), heat->step_ns);
 }
 
 bool rounds_sample(struct run *run, struct items own) {

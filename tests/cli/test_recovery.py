@@ -42,6 +42,15 @@ class Recovery(harness.Case):
         self.assertEqual(len(rows["f"]["run"]["samples_ns"]), 10)
         self.assertEqual(workers(cwd=self.folder), [])
 
+    def test_only_a_steady_baseline_rests_while_a_noisy_trial_goes_on(self):
+        for baseline, rests in (("a_takes200", True), ("a_takes194_varies12", False)):
+            rows = self.rows(experiment(baseline, "b_takes95_varies10", "c_takes50"))
+            own, noisy = (len(rows[name]["run"]["samples_ns"]) for name in "ab")
+            self.assertGreaterEqual(noisy, 40)
+            self.assertEqual(own, 10 + len(range(16, noisy, 8)) if rests else noisy)
+            self.assertAlmostEqual(rows["b"]["versus"]["ratio"], 0.5, delta=0.008)
+            self.assertAlmostEqual(rows["c"]["versus"]["ratio"], 0.25, delta=0.004)
+
     def test_a_baseline_that_crashes_late_gives_no_ratio(self):
         rows = self.rows(experiment("a_crash7", "b"), status=1)
         self.assertEqual(self.statuses(rows), ["crashed", "ok"])

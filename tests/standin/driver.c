@@ -4,6 +4,7 @@
  *
  *     ..._crash<N>, ..._hang<N>, ..._die<N>   from its Nth launch in a process on
  *     ..._takes<N>                            N microseconds (default 10)
+ *     ..._varies<N>                           and up to N more, by turns
  *     ..._writes<N>                           the value N to element 0 (default 5)
  *     ..._strays                              also writes element -1
  */
@@ -81,6 +82,7 @@ static void run_user(struct CUfunc_st *function, void **args) {
         _exit(9);
     crashed |= launch >= number_after(function, "_crash", launch + 1);
     hanging |= launch >= number_after(function, "_hang", launch + 1);
+    now_ns += 1000 * (uint64_t)(launch * 7 % (number_after(function, "_varies", 0) + 1));
     ARG(float *, 0)[0] = (float)number_after(function, "_writes", 5);
     if (strstr(function->name, "_strays"))
         ARG(float *, 0)[-1] = 0;

@@ -12,6 +12,7 @@ struct world {
     double noise;             /* of each sample, as a share */
     double drift, likeness;   /* of what both trials share, and its autocorrelation by round */
     double step_ns, outliers; /* the share of samples that take three times as long */
+    double extra_noise;       /* in the trial's samples and not the baseline's */
 };
 
 struct tally {
@@ -36,15 +37,21 @@ static double draw(const struct world *world, double ns) {
 }
 
 static void run_once(const struct world *world, struct tally *tally) {
-    static double own[MOST_ROUNDS], base[MOST_ROUNDS];
+    static double own[MOST_ROUNDS], base[MOST_ROUNDS], taken[MOST_ROUNDS];
+    struct doubles base_taken = {taken};
+    bool steady = false;
     struct progress progress = {{own}, {base}, world->step_ns};
     enum stopped stopped;
     double level = normal();
     for (size_t rounds = 1;; rounds++) {
         level = world->likeness * level + sqrt(1 - world->likeness * world->likeness) * normal();
         double ns = world->base_ns * exp(world->drift * level);
-        base[rounds - 1] = draw(world, ns);
-        own[rounds - 1] = draw(world, ns * world->ratio);
+        if (!steady || (rounds - 1) % STEADY_PERIOD == 0)
+            taken[base_taken.count++] = draw(world, ns);
+        base[rounds - 1] = taken[base_taken.count - 1];
+        own[rounds - 1] = draw(world, ns * world->ratio * exp(world->extra_noise * normal()));
+        if (verdict_is_due(rounds, 0, &measure_defaults))
+            steady = verdict_is_steady(base_taken, world->step_ns, &measure_defaults);
         progress.samples.count = progress.baseline.count = rounds;
         progress.spent_ns = rounds == MOST_ROUNDS ? INFINITY : 0;
         if (verdict_is_due(rounds, progress.spent_ns, &measure_defaults) &&
@@ -108,6 +115,13 @@ static void five_percent_more_is_found_under_drift(UNUSED_STATE) {
     assert_true(tally.verdicts[VERDICT_SLOWER] > 0.995);
 }
 
+static void intervals_cover_beside_a_baseline_that_rests(UNUSED_STATE) {
+    static const double drifts[] = {0, 0.002, 0.01};
+    for (size_t i = 0; i < COUNT_OF(drifts); i++)
+        assert_equal_work_is_never_told_apart(
+            simulate((struct world){1e5, 1, 0.001, drifts[i], 0.98, 32, 0.02, 0.03}));
+}
+
 static void verdicts_need_the_whole_interval(UNUSED_STATE) {
     assert_int_equal(verdict_of(&(struct ratio){1, {0.99, 1.019}, 0}, 0.02, 32), VERDICT_SAME);
     assert_int_equal(verdict_of(&(struct ratio){1.02, {1.01, 1.03}, 1e4}, 0.02, 32),
@@ -130,6 +144,7 @@ int main(void) {
         TEST(intervals_cover_under_drift),
         TEST(intervals_cover_with_quantised_samples),
         TEST(five_percent_more_is_found_under_drift),
+        TEST(intervals_cover_beside_a_baseline_that_rests),
         TEST(verdicts_need_the_whole_interval),
         TEST(identical_samples_still_have_the_timers_step),
     };
