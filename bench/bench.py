@@ -148,9 +148,8 @@ def main() -> None:
             environment = json.loads(run(keep, folder).output)["environment"]
         except RuntimeError as error:
             sys.exit(str(error))
-        print(
-            f"{environment['gpu']['name']}, driver {environment['gpu_state']['driver']}, {environment['cores']} cores of {environment['cpu']}"
-        )
+        gpu, driver = environment["gpu"]["name"], environment["gpu_state"]["driver"]
+        print(f"{gpu}, driver {driver}, {environment['cores']} cores of {environment['cpu']}")
         for problem in ("matmul", "short"):
             compare(problem, str(next(Path(folder).glob("saxpy*.cubin"))), options)
         scale(folder)

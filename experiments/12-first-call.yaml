@@ -7,7 +7,7 @@ kernel: wave0
 params: {n: 2**16}
 buffers: {x: n, y: n}
 threads: n
-measure: {metric: load, startup: 5}
+measure: {metric: load, startup: 9}
 variants:
   cubin-lazy:
   cubin-eager: {loading: eager}

@@ -4,18 +4,18 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = "base model experiment inspect compile gpu analysis worker engine report cli".split()
+ORDER = "base model experiment inspect compile gpu analysis worker engine report cli"
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]*)"')
 
 
 def violations(runner: Path) -> list[str]:
-    found = []
+    order, found = ORDER.split(), []
     for path in sorted([*runner.glob("*/*.c"), *runner.glob("*/*.h")]):
         folder = path.parent.name
-        if folder not in ORDER:
+        if folder not in order:
             found.append(f"{path}: {folder}/ has no place in the order")
             continue
-        allowed = ORDER[: ORDER.index(folder) + 1]
+        allowed = order[: order.index(folder) + 1]
         for number, line in enumerate(path.read_text().splitlines(), 1):
             match = INCLUDE.match(line)
             if match and match[1].split("/")[0] not in allowed:

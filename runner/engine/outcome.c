@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "experiment/trial.h"
-
 #include "inspect/occupancy.h"
 
 /* Inline code's lines are more useful counted in the experiment's file. */

@@ -1,9 +1,11 @@
 #include "engine/tracing.h"
 
+#include <stdlib.h>
+
 #include "analysis/stats.h"
 #include "engine/trials.h"
 
-enum { TIMELINE_SPANS = 2000 };
+enum { TIMELINE_SPANS = 2000, SHORT_PASSES = 5, SHORT_NS = 2 * 1000 * 1000 };
 
 static void summarise(struct run *run, struct arena *scratch, struct item *item,
                       const struct trace *trace) {
@@ -33,20 +35,40 @@ static void summarise(struct run *run, struct arena *scratch, struct item *item,
     figures->tracer = arena_strdup(run->arena, trace->tracer);
 }
 
+static double busy_ns(const struct trace *trace) {
+    double sum_ns = 0;
+    FOR_EACH (span, trace->spans)
+        sum_ns += span->ns;
+    return sum_ns;
+}
+
+static int by_busy_time(const void *a, const void *b) {
+    double first = busy_ns(a), second = busy_ns(b);
+    return (first > second) - (first < second);
+}
+
+/* One slow transfer can move a short pipeline's idle share by ten points, so such a pipeline is
+ * traced several times and the middle pass is kept. */
 static bool trace_item(struct run *run, struct item *item) {
     struct session *session = &run->engine->session;
     struct arena *scratch = arena_create();
     struct gpu_reply reply = {0};
+    struct trace traces[SHORT_PASSES];
+    size_t passes = item->result->run->ns < SHORT_NS ? SHORT_PASSES : 1;
     run_progress(run, "tracing %s", item->trial->name);
-    bool ok = session_release(session, false, run->err) && trials_recall(run, session, item) &&
-              (!item->runnable ||
-               session_call(scratch, session, (struct gpu_request){OP_TRACE, item_slot(item)},
-                            &reply, run->err));
-    if (ok && reply.failure)
+    bool ok = session_release(session, false, run->err) && trials_recall(run, session, item);
+    for (size_t pass = 0; ok && item->runnable && !reply.failure && pass < passes; pass++) {
+        ok = session_call(scratch, session, (struct gpu_request){OP_TRACE, item_slot(item)}, &reply,
+                          run->err);
+        traces[pass] = reply.trace;
+    }
+    if (ok && reply.failure) {
         run_warn(run, "The traced pass of %s failed, so it has no figures by step: %s",
                  item->trial->name, reply.failure->message);
-    else if (ok && item->runnable)
-        summarise(run, scratch, item, &reply.trace);
+    } else if (ok && item->runnable) {
+        qsort(traces, passes, sizeof *traces, by_busy_time);
+        summarise(run, scratch, item, &traces[passes / 2]);
+    }
     arena_destroy(scratch);
     return ok;
 }

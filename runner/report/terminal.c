@@ -274,18 +274,16 @@ static double bar_total(const struct bar *bar) {
 }
 
 /* Rounding where each part ends, not its length, keeps the whole bar to scale. */
+/* Each part is rounded by itself, so that a tiny one never gets the cell that others left over. */
 static void draw_bar(struct pen *pen, const struct bars *chart, const struct bar *bar, double scale,
                      bool *seen) {
-    double sum = 0;
-    size_t drawn = 0;
     for (size_t i = 0; i < chart->parts.count; i++) {
-        sum += bar->parts_ns.items[i];
-        size_t end = (size_t)lround(sum * scale);
+        size_t cells =
+            (size_t)fmin(round(bar->parts_ns.items[i] * scale), (double)(pen->columns - pen->at));
         struct text run = {.arena = pen->out.arena};
-        text_repeat(&run, chart->parts.items[i].name, end - drawn);
+        text_repeat(&run, chart->parts.items[i].name, cells);
         put(pen, text_string(&run), part_code(i));
-        seen[i] |= end > drawn;
-        drawn = end;
+        seen[i] |= cells > 0;
     }
     end_line(pen);
 }

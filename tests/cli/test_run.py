@@ -15,7 +15,9 @@ KERNEL = "__global__ void k(int n, float *y) { y[threadIdx.x] = n; }"
 SMALL = f"code: '{KERNEL}'\nparams: {{n: 8}}\nbuffers: {{y: n}}\nthreads: n\n"
 SLOW = """
 code: |
-  template <int A, int B> struct T { static constexpr int v = T<A - 1, 2 * B>::v ^ T<A - 1, 2 * B + 1>::v; };
+  template <int A, int B> struct T {
+    static constexpr int v = T<A - 1, 2 * B>::v ^ T<A - 1, 2 * B + 1>::v;
+  };
   template <int B> struct T<0, B> { static constexpr int v = B; };
   __global__ void k(int *y) { *y = T<DEPTH, 1>::v; }
 variants: {quick: {defines: {DEPTH: 1}}, slow: {defines: {DEPTH: 22}}}
@@ -43,7 +45,8 @@ class Run(harness.Case):
         self.jitscope("run", SAXPY, "--require-gpu", env={"CUDA_VISIBLE_DEVICES": ""}, status=3)
 
     def test_a_compile_error_is_one_rows_status_at_the_files_own_line(self):
-        text = "code: |\n  __global__ void k(float *y) {\n    *y = VALUE;\n  }\nvariants: {bad: , good: -DVALUE=1}"
+        text = "code: |\n  __global__ void k(float *y) {\n    *y = VALUE;\n  }\n"
+        text += "variants: {bad: , good: -DVALUE=1}"
         rows = self.rows(text, "--no-gpu", status=1)
         self.assertEqual([row["status"] for row in rows.values()], ["compile_failed", "compiled"])
         self.assertRegex(rows["bad"]["message"], r'e\.yaml:3:.*"VALUE" is undefined')
@@ -249,7 +252,8 @@ class Init(harness.Case):
         self.assertEqual((row["status"], row["settings"]["grid"]), ("compiled", [4096, 1, 1]))
 
     def test_structs_void_pointers_and_unnamed_parameters_bind(self):
-        source = "struct P { int n; float *data; };\n__global__ void k(P p, void *raw, bool) { *p.data = p.n; }"
+        source = "struct P { int n; float *data; };\n"
+        source += "__global__ void k(P p, void *raw, bool) { *p.data = p.n; }"
         self.assertEqual(self.initialised(source)["status"], "compiled")
 
     def test_vectors_get_a_count_of_all_their_scalars(self):

@@ -97,7 +97,8 @@ class Outputs(gpu_harness.Case):
         self.assertEqual(rows["stay"]["check"]["outcome"], "identical")
 
     def test_random_bools_are_0_or_1(self):
-        text = "code: '__global__ void k(bool *m, int *y) { y[threadIdx.x] = ((char *)m)[threadIdx.x] / 2 + 1; }'\n"
+        body = "y[threadIdx.x] = ((char *)m)[threadIdx.x] / 2 + 1;"
+        text = f"code: '__global__ void k(bool *m, int *y) {{ {body} }}'\n"
         self.write("y.npy", npy("i", [1] * 256))
         self.rows(text + "buffers: {m: 256, y: 256}\nthreads: 256\ncheck: {expect: {y: y.npy}}")
 

@@ -62,7 +62,7 @@ class Pipelines(gpu_harness.Case):
         )
 
     def test_tracing_leaves_the_timed_figures_alone(self):
-        # Without CUPTI nothing can be slowed by it; the second case would be, if it came after a trace.
+        # The second case would be slowed if it came after a trace; without CUPTI it cannot be.
         nvrtc = next(c["path"] for c in gpu_harness.machine()["compilers"] if "nvrtc" in c["name"])
         for library in ROOT.joinpath(nvrtc).parent.glob("libnvrtc*.so*"):
             (self.folder / "bare/lib").mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,8 @@ class Pipelines(gpu_harness.Case):
         bare = {"JITSCOPE_TOOLKITS": str(self.folder / "bare"), "JITSCOPE_TOOLKITS_ONLY": "1"}
         text = (
             SAXPY
-            + "params: {n: [1024, 1025], a: 0.01}\nsteps: [{repeat: 100, steps: [saxpy]}]\nlaunch: graph"
+            + "params: {n: [1024, 1025], a: 0.01}\n"
+            + "steps: [{repeat: 100, steps: [saxpy]}]\nlaunch: graph"
         )
         traced, plain = (self.document(text, env=env)["results"][1]["run"] for env in ({}, bare))
         print(traced["ns"], plain["ns"], "busy", traced["busy_ns"], plain["busy_ns"])
@@ -81,7 +82,8 @@ class Pipelines(gpu_harness.Case):
     def test_a_hundred_thousand_steps_finish(self):
         text = (
             SAXPY
-            + "params: {n: 32, a: 0.01}\nsteps: [{repeat: 1000, steps: [{repeat: 100, steps: [saxpy]}]}]\n"
+            + "params: {n: 32, a: 0.01}\n"
+            + "steps: [{repeat: 1000, steps: [{repeat: 100, steps: [saxpy]}]}]\n"
         )
         rows = self.rows(text + "sweep: {launch: [stream, graph, sync]}\nmeasure: {max_time: 1ms}")
         self.assertEqual(
@@ -124,7 +126,8 @@ class Pipelines(gpu_harness.Case):
             )
         text = (
             SAXPY
-            + "params: {n: 2**20, a: 2}\nargs: [{i32: n}, {f32: a}, {f32: x}, {f32: y}]\nkernel: saxpy\n"
+            + "params: {n: 2**20, a: 2}\n"
+            + "args: [{i32: n}, {f32: a}, {f32: x}, {f32: y}]\nkernel: saxpy\n"
         )
         rows = self.rows(text + "sweep: {module: [k.cubin, k.ptx, code.fatbin, jit.fatbin]}")
         self.assertEqual([row["load"]["jit"] for row in rows.values()], [False, True, False, True])
@@ -136,7 +139,8 @@ class Pipelines(gpu_harness.Case):
         )
 
     def test_linked_builds_and_other_compilers_run(self):
-        variants = "variants: {plain: , rdc: -rdc=true, lto: -dlto, old: {compiler: nvrtc-12.1}, nvcc: {compiler: nvcc}}"
+        variants = "variants: {plain: , rdc: -rdc=true, lto: -dlto, "
+        variants += "old: {compiler: nvrtc-12.1}, nvcc: {compiler: nvcc}}"
         rows = self.rows(SAXPY + "params: {n: 2**20, a: 2}\n" + variants)
         print({name: (row["settings"]["compiler"], row["status"]) for name, row in rows.items()})
         ran = [row for row in list(rows.values())[1:] if row["status"] != "skipped"]

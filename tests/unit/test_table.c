@@ -124,6 +124,16 @@ static void a_verdict_on_loading_stands_beside_the_figure_it_judges(UNUSED_STATE
     assert_contains(table, "l load");
 }
 
+static void a_tiny_phase_never_gets_a_cell_of_the_bar(UNUSED_STATE) {
+    struct result *other;
+    struct results *results = pair(&other, 74100);
+    trials_add_startup(results->results.items, 10e6, 0.2e6);
+    for (int step = 0; step < 40; step++) {
+        trials_add_startup(other, 5e6 + step * 0.1e6, 0.2e6);
+        assert_lacks(table_of(results), "l load");
+    }
+}
+
 static void a_pipeline_shows_its_tail_costs_and_steps(UNUSED_STATE) {
     struct result *other;
     struct results *results = pair(&other, 120e3);
@@ -264,6 +274,7 @@ int main(void) {
         TEST(what_differs_between_rows_leaves_the_header),
         TEST(rates_spills_errors_and_cached_builds_show_where_there_are_any),
         TEST(a_verdict_on_loading_stands_beside_the_figure_it_judges),
+        TEST(a_tiny_phase_never_gets_a_cell_of_the_bar),
         TEST(a_pipeline_shows_its_tail_costs_and_steps),
         TEST(failures_come_with_the_log_or_the_mismatches),
         TEST(a_text_that_rows_or_cases_share_is_said_once),
