@@ -243,6 +243,7 @@ static struct artifact *request_kit(struct run *run, const struct compiler *comp
 /* The usual compiler may be too new for this GPU, or too old. */
 static bool finish_kit(struct run *run, struct artifact *kit) {
     struct engine *engine = run->engine;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): builds_make filled it in. */
     const char *first_failure = kit->job.build->failure;
     for (size_t i = 0; kit->job.build->failure && i < 2 * engine->compilers.count; i++) {
         struct arch arch = {i % 2 ? 75 : (int)run->device->capability, .is_ptx = i % 2};

@@ -13,7 +13,7 @@ static bool split_words(struct arena *arena, const char *text, struct strings *w
             if (at[0] == '\\' && (at[1] == '"' || at[1] == '\''))
                 text_append(&word, ++at, 1);
             else if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = quote ? '\0' : *at;
+                quote = (char)(quote ? '\0' : *at);
             else
                 text_append(&word, at, 1);
         if (quote)

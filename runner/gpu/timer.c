@@ -102,7 +102,9 @@ static bool measure_empty(struct gpu_timer *timer) {
 bool timer_warm_clocks(struct gpu_timer *timer, double *sm_mhz) {
     struct kit *kit = timer->kit;
     uint64_t start_ns = clock_now_ns(), spin_ns = SPIN_NS;
-    for (double before = 0;; before = *sm_mhz) {
+    *sm_mhz = 0;
+    for (;;) {
+        double before = *sm_mhz;
         if (!kit_flush(kit) || !kit_launch_alone(kit, KIT_SPIN, (void *[]){&kit->gate, &spin_ns}) ||
             !gpu_wait(kit->gpu))
             return false;

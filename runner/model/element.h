@@ -66,7 +66,8 @@ ELEMENT_FUNCTION void element_store(enum scalar_type type, void *data, uint64_t 
 
 /* An integer's bits, widened to 64 by its sign. */
 ELEMENT_FUNCTION uint64_t element_widen(enum scalar_type type, uint64_t bits) {
-    uint64_t sign = scalar_is_signed_integer(type) ? 1ULL << (8 * scalar_bytes(type) - 1) : 0;
+    uint64_t sign =
+        scalar_is_signed_integer(type) ? 1ULL << ((8 * scalar_bytes(type) - 1) & 63) : 0;
     return (bits ^ sign) - sign;
 }
 

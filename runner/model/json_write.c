@@ -16,7 +16,9 @@ static json_t *number_json(double value) {
 
 /* Paths and logs may hold any bytes, and JSON holds only UTF-8. */
 static json_t *string_json(const char *string) {
-    json_t *json = string ? json_string(string) : json_null();
+    if (!string)
+        return json_null();
+    json_t *json = json_string(string);
     if (json)
         return json;
     struct arena *arena = arena_create();

@@ -90,7 +90,8 @@ static void put_times(struct line *line, const struct result *result) {
 
 /* NULL unless both the trial and its baseline have machine code. */
 static const char *same_code_of(const struct results *results, const struct result *result) {
-    const struct result *baseline = result->code ? results_baseline(results, result) : NULL;
+    const struct result *baseline =
+        result->code && result->versus ? results_baseline(results, result) : NULL;
     return baseline && baseline->code ? yes_no(result->versus->same_code) : NULL;
 }
 
