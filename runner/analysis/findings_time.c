@@ -241,7 +241,7 @@ static bool is_undecided(const struct subject *subject) {
            !isnan(versus->ratio) && !(versus->same_code && versus->same_launch);
 }
 
-/* The difference that sampling stops at, when that is more than the threshold; else 0. */
+/* The least difference that gets a verdict, when that is more than the threshold; else 0. */
 static double coarse_resolution_ns(const struct subject *subject) {
     const struct run_figures *run = subject->result->run;
     double resolution_ns = fmax(RESOLUTION_NS, run->timer_step_ns);

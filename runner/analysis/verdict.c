@@ -41,7 +41,7 @@ bool verdict_may_stop(const struct progress *progress, const struct measure *mea
     }
     /* Kernels short enough to meet the resolution are cheap to sample, so they get more rounds. */
     bool resolved = rounds >= RESOLUTION_LOOK &&
-                    reach * shortest_ns <= 1.01 * fmax(RESOLUTION_NS, progress->step_ns);
+                    reach * shortest_ns <= 1.01 * fmax(RESOLUTION_NS / 2, progress->step_ns);
     *stopped = rounds >= FIRST_LOOK && reach <= measure->precision ? STOPPED_PRECISE
                : resolved                                          ? STOPPED_RESOLUTION
                                                                    : STOPPED_MAX_TIME;

@@ -4,8 +4,9 @@
 #include "analysis/stats.h"
 #include "model/plan.h"
 
-/* Differences below this are within what the timer's offset and the code's address do. */
-#define RESOLUTION_NS 150.0
+/* Event times gather on levels about 0.2 µs apart, and two copies of one kernel can settle on
+ * different levels with narrow intervals. So a smaller difference than this is never a verdict. */
+#define RESOLUTION_NS 300.0
 
 enum verdict verdict_of(const struct ratio *ratio, double threshold, double step_ns);
 

@@ -131,6 +131,13 @@ static void verdicts_need_the_whole_interval(UNUSED_STATE) {
     assert_int_equal(verdict_of(&(struct ratio){2, {NAN, NAN}, 1e4}, 0.02, 32), VERDICT_UNCLEAR);
 }
 
+static void equal_kernels_on_two_levels_of_the_timer_are_not_told_apart(UNUSED_STATE) {
+    assert_int_equal(verdict_of(&(struct ratio){0.86, {0.84, 0.88}, -224}, 0.02, 32),
+                     VERDICT_UNCLEAR);
+    assert_int_equal(verdict_of(&(struct ratio){0.78, {0.76, 0.80}, -352}, 0.02, 32),
+                     VERDICT_FASTER);
+}
+
 static void identical_samples_still_have_the_timers_step(UNUSED_STATE) {
     double samples[] = {4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096};
     struct estimate estimate = stats_estimate((struct doubles){samples, COUNT_OF(samples)}, 1024);
@@ -146,6 +153,7 @@ int main(void) {
         TEST(five_percent_more_is_found_under_drift),
         TEST(intervals_cover_beside_a_baseline_that_rests),
         TEST(verdicts_need_the_whole_interval),
+        TEST(equal_kernels_on_two_levels_of_the_timer_are_not_told_apart),
         TEST(identical_samples_still_have_the_timers_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
