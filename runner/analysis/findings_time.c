@@ -215,6 +215,10 @@ bool finding_bandwidth(struct subject *subject) {
     else if (run->peak_share > 1)
         finding_say(subject, ", so some of those bytes never reach memory. Check `work`, and try "
                              "buffers much larger than L2.");
+    else if (subject->gpu &&
+             subject->result->settings.work_bytes < 8 * (double)subject->gpu->l2_bytes)
+        finding_say(subject, ", though some of its output may still be in L2 when it ends. Confirm "
+                             "that with buffers ten times L2's size.");
     else
         finding_say(subject, ". Little is left for compile options to gain; move fewer bytes.");
     return true;

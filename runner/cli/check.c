@@ -84,8 +84,8 @@ const struct command check_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Validate an experiment and list its trials, without compiling.",
-    .about = "Arguments are checked against the kernel's parameters only by run, which also does "
-             "that with\n--no-gpu.",
+    .about =
+        "Kernels' names and arguments are checked only by run, which also does that with --no-gpu.",
     .options = {experiment_options},
     .run = check,
 };

@@ -1,8 +1,8 @@
 #include "engine/outcome.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
+#include "engine/slips.h"
 #include "experiment/trial.h"
 #include "inspect/occupancy.h"
 
@@ -115,37 +115,6 @@ static void describe_binding(struct arena *arena, struct item *item) {
     item->binding = (struct binding){item->trial, signature, typed->symbols};
 }
 
-static bool is_macro_of(struct arena *arena, struct blob source, const char *name) {
-    const char *guard = arena_printf(arena, "#ifndef %s", name),
-               *define = arena_printf(arena, "#define %s ", name);
-    const char *at = memmem(source.data, source.size, guard, strlen(guard));
-    return (at && isspace((unsigned char)at[strlen(guard)])) ||
-           memmem(source.data, source.size, define, strlen(define));
-}
-
-/* A param that varies but reaches nothing makes rows that differ only in name. `bound` is NULL when
- * not every trial was bound. */
-static void warn_of_params(struct run *run, const struct map *bound) {
-    struct map seen = {run->arena};
-    FOR_EACH (item, run->items)
-        FOR_EACH (param, (*item)->trial->params) {
-            const struct trial *trial = (*item)->trial;
-            if (param->shared || map_get(&seen, param->name))
-                continue;
-            map_put(&seen, param->name, param);
-            if (!pairs_get(trial->request.defines, param->name) &&
-                is_macro_of(run->arena, trial->request.source, param->name))
-                run_warn(run,
-                         "The param %s does not reach the macro of that name: params are never "
-                         "macros. Put it under \"defines\".",
-                         param->name);
-            else if (bound && !map_get(bound, param->name) &&
-                     !map_get(&run->plan->read_params, param->name))
-                run_warn(run, "Nothing uses the param %s, so its values change nothing.",
-                         param->name);
-        }
-}
-
 bool outcome_bind(struct run *run) {
     LIST(struct binding *) bindings = {0};
     FOR_EACH (each, run->items) {
@@ -162,7 +131,7 @@ bool outcome_bind(struct run *run) {
     if (!bind_trials(run->arena, bindings.items, bindings.count, bindings.count == launching,
                      &bound, run->err))
         return false;
-    warn_of_params(run, bindings.count == launching ? &bound : NULL);
+    slips_warn(run, bindings.count == launching ? &bound : NULL);
     FOR_EACH (each, run->items) {
         struct trial_settings *settings = &(*each)->result->settings;
         settings->launch_hash = launch_hash(run->arena, &(*each)->binding.launch);

@@ -44,6 +44,7 @@ static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struc
     LIST_ADD(packing->arena, slot->argument->pointers,
              {leaf->offset, (int64_t)value->buffer, (int64_t)value->number.whole});
     packing->uses[value->buffer].is_bool |= leaf->is_bool;
+    packing->uses[value->buffer].pointee_bytes = leaf->pointee_bytes;
     return settle_type(slot, value, value->stated ? value->stated : leaf->type);
 }
 

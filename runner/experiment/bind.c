@@ -49,6 +49,22 @@ static enum scalar_type fallback_type(const struct trial *trial, const struct bu
     return shared[index].type ? shared[index].type : trial->buffers.items[index].file.type;
 }
 
+static bool ask_for_type(const struct buffer_spec *spec, int64_t pointee_bytes, struct error *err) {
+    bool words = pointee_bytes % 4 == 0;
+    if (!pointee_bytes)
+        return error_at(
+            err, &spec->place,
+            "no parameter tells the type of \"%s\"; state it, as in %s: {count: n, type: f32}",
+            spec->name, spec->name);
+    return error_at(
+        err, &spec->place,
+        "\"%s\" holds elements of %" PRId64
+        " bytes that have no one scalar type; count it in scalars, as in %s: {count: %" PRId64
+        " * n, type: %s}",
+        spec->name, pointee_bytes, spec->name, words ? pointee_bytes / 4 : pointee_bytes,
+        words ? "f32" : "u8");
+}
+
 static bool resolve_buffers(struct arena *arena, struct binding *binding,
                             const struct buffer_use *uses, const struct shared_buffer *shared,
                             int64_t *positions, struct error *err) {
@@ -63,10 +79,7 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
                        : uses[i].type ? uses[i].type
                                       : fallback_type(trial, uses, shared, i);
         if (!buffer->type)
-            return error_at(err, &spec->place,
-                            "no parameter tells the type of \"%s\"; state it, as in %s: {count: n, "
-                            "type: f32}",
-                            spec->name, spec->name);
+            return ask_for_type(spec, uses[i].pointee_bytes, err);
         struct fill_limits limits = shared[i].limits;
         fill_limits_add(&limits, buffer->type);
         if (!fills_resolve(arena, spec, &limits, buffer, err))
@@ -83,7 +96,7 @@ static bool point_step(const struct step_spec *spec, const int64_t *positions,
             pointer->buffer = positions[pointer->buffer];
             const struct buffer *buffer = &buffers[pointer->buffer];
             if (pointer->buffer_offset > buffer->count)
-                return error_at(err, &spec->place,
+                return error_at(err, spec->args.count ? &spec->args.items[0].place : &spec->place,
                                 "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
                                 buffer->name, pointer->buffer_offset, buffer->count);
             pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);

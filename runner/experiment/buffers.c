@@ -95,6 +95,8 @@ static bool read_fill(struct scope *scope, const struct node *node, struct buffe
         return true;
     if (node->text && (text_ends(node->text, ".npy") || text_ends(node->text, ".bin")))
         return error_at(err, &node->place, "to fill from a file, write {file: %s}", node->text);
+    if (text_equal(node->text, "ones"))
+        return error_at(err, &node->place, "to fill with ones, write fill: 1");
     if (node->text && text_is_identifier(node->text) &&
         !layers_entry(scope->layers, SETTING_PARAMS, node->text))
         return error_at(err, &node->place, "unknown fill \"%s\"%s", node->text,

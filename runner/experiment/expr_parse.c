@@ -164,6 +164,8 @@ static const struct expr *parse_number(struct parser *parser) {
                                   : leaf(parser, (struct expr){.number = number_whole(whole)});
     char *end;
     double real = strtod(digits, &end);
+    if (*end == 'x' && isdigit((unsigned char)end[1]))
+        return fail(parser, "write a shape as a list, such as [16, 16], and a product with *");
     if (end == digits || (*end && (tolower((unsigned char)*end) != 'f' || end[1])))
         return fail(parser,
                     arena_printf(parser->arena,
@@ -188,6 +190,11 @@ static const struct expr *parse_call(struct parser *parser, const char *name) {
             LIST_ADD(parser->arena, functions, spellings[i].text);
             function = text_equal(spellings[i].text, name) ? &spellings[i] : function;
         }
+    if (text_equal(name, "sizeof"))
+        return fail(parser, "there is no sizeof; a buffer's count is of elements, so leave it out, "
+                            "and for \"shared\" or \"work\" write the bytes");
+    if (text_equal(name, "dim3"))
+        return fail(parser, "a shape is a list, such as [16, 16]");
     if (!function)
         return fail(parser, arena_printf(parser->arena, "there is no function \"%.40s\"%s", name,
                                          text_suggest_or_list(parser->arena, name, functions,

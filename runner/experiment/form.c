@@ -50,6 +50,8 @@ static bool unknown_key(struct checker *checker, const struct form *form, const 
     const char *hint = text_suggest_or_list(checker->arena, word, names, "the keys are");
     if (strchr(word, ':'))
         hint = "; a key's colon needs a space after it";
+    else if (word[0] == '-')
+        hint = "; flags go under \"flags\", with spaces between them and no commas";
     else if (strstr(word, "\xc2\xa0"))
         hint = "; it holds a no-break space: type ordinary ones";
     else if (form->at == AT_SWEEP && !text_nearest(word, names))

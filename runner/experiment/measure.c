@@ -14,6 +14,7 @@ const struct measure measure_defaults = {.precision = 0.01,
 struct unit {
     const char *name;
     double size;
+    double below; /* where it is not 0, larger amounts are ambiguous */
 };
 
 struct quantity {
@@ -22,8 +23,9 @@ struct quantity {
     struct unit units[12];
 };
 
-/* A bare 0.02 is a fraction; a bare 2 could be meant as a percentage, and is refused. */
-static const struct quantity share = {"a percentage such as 2%", 0.999, {{"%", 0.01}, {"", 1}}};
+/* A bare 0.02 is a fraction; a bare 0.5 or 2 could be meant as a percentage, and is refused. */
+static const struct quantity share = {
+    "a percentage such as 2%", 0.999, {{"%", 0.01}, {"", 1, 0.1}}};
 static const struct quantity duration = {"a time with its unit, such as 10s or 500ms",
                                          1e15,
                                          {{"ns", 1},
@@ -51,7 +53,8 @@ static bool read_quantity(struct scope *scope, const struct node *measure, const
     const char *name = text_trim(scope->scratch, end);
     for (const struct unit *unit = quantity->units; unit->name; unit++) {
         *value = amount * unit->size;
-        if (strcasecmp(name, unit->name) == 0 && *value > 0 && *value <= quantity->most)
+        if (strcasecmp(name, unit->name) == 0 && *value > 0 && *value <= quantity->most &&
+            (unit->below == 0 || amount < unit->below))
             return true;
     }
     return error_at(scope->planning->err, &node->place, "\"%s\" should be %s, not \"%s\"%s", key,

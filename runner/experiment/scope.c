@@ -63,8 +63,12 @@ static bool unknown_name(struct scope *scope, const char *name, struct error *er
     }
     for (const char *const *other = built_in; *other; other++)
         LIST_ADD(scope->scratch, names, *other);
-    return error_input(err, "unknown name \"%s\"%s", name,
-                       text_suggest_or_list(scope->scratch, name, names, "the names are"));
+    const char *hint = text_suggest_or_list(scope->scratch, name, names, "the names are");
+    if (!text_nearest(name, names) && strlen(name) > 1 &&
+        !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")])
+        hint = "; expressions cannot see the source's macros, so give it under \"defines\" or "
+               "\"params\"";
+    return error_input(err, "unknown name \"%s\"%s", name, hint);
 }
 
 static bool built_in_value(struct scope *scope, const char *name, struct number *value) {
@@ -294,8 +298,8 @@ static bool check_define(struct scope *scope, const struct node *node, const cha
         return error_at(err, &node->place,
                         "%s is exclusive or in C; write ** for a power, or (%s) if that is meant",
                         text, text);
-    if (expr && expr->op == EXPR_NUMBER && !expr->number.is_real && strpbrk(text, "eE") &&
-        !strpbrk(text, "xX")) {
+    if (expr && expr->op == EXPR_NUMBER && !expr->number.is_real && strpbrk(text, "0123456789") &&
+        strpbrk(text, "eE") && !strpbrk(text, "xX")) {
         const char *digits = number_text(scope->scratch, expr->number);
         return error_at(err, &node->place, "%s is a double in C; write %s for an integer, or %s.0",
                         text, digits, digits);

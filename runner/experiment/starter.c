@@ -1,6 +1,7 @@
 #include "experiment/starter.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/unicode.h"
 
@@ -51,16 +52,48 @@ static bool sounds_like_size(const char *name) {
     return strlen(name) <= 2 && strchr("nNmMkKwWhH", name[0]);
 }
 
+/* The param or buffer that stands for one leaf of a parameter. */
+static const char *leaf_name(struct arena *arena, const struct kernel *kernel, size_t index,
+                             const struct leaf *leaf) {
+    const char *name = name_of(arena, kernel, index);
+    if (only_leaf(&kernel->parameters.items[index]))
+        return name;
+    char *field = arena_printf(arena, "%s_%s", name, leaf->name);
+    for (char *at = field; *at; at++)
+        *at = isalnum((unsigned char)*at) ? *at : '_';
+    return field;
+}
+
+/* Plain parameters before a struct's fields, and failing both, the first integer. */
+static struct strings find_sizes(struct arena *arena, const struct kernel *kernel) {
+    struct strings plain = {0}, fields = {0}, first = {0};
+    for (size_t i = 0; i < kernel->parameters.count; i++)
+        FOR_EACH (leaf, kernel->parameters.items[i].leaves) {
+            bool is_plain = only_leaf(&kernel->parameters.items[i]);
+            const char *name = leaf_name(arena, kernel, i, leaf);
+            if (!is_integer(leaf) || scalar_bytes(leaf->type) < 4)
+                continue;
+            if (sounds_like_size(is_plain ? name : leaf->name))
+                LIST_ADD(arena, *(is_plain ? &plain : &fields), name);
+            if (is_plain && !first.count)
+                LIST_ADD(arena, first, name);
+        }
+    return plain.count ? plain : fields.count ? fields : first;
+}
+
+/* A template's argument that could be a block's size usually is. */
+static long flat_block(const struct kernel *kernel) {
+    for (const char *at = strchr(kernel->name, '<'); at; at = strchr(at + 1, ',')) {
+        long value = strtol(at + 1, NULL, 10);
+        if (value >= 64 && value <= 1024 && value % 32 == 0)
+            return value;
+    }
+    return 256;
+}
+
 static struct guess make_guess(struct arena *arena, const struct kernel *kernel,
                                struct blob source) {
-    struct guess guess = {arena, kernel};
-    for (int any = 0; any < 2 && !guess.sizes.count; any++)
-        for (size_t i = 0; i < kernel->parameters.count; i++) {
-            const struct leaf *leaf = only_leaf(&kernel->parameters.items[i]);
-            if (is_integer(leaf) && scalar_bytes(leaf->type) >= 4 &&
-                (any ? !guess.sizes.count : sounds_like_size(name_of(arena, kernel, i))))
-                LIST_ADD(arena, guess.sizes, name_of(arena, kernel, i));
-        }
+    struct guess guess = {arena, kernel, find_sizes(arena, kernel)};
     /* From the kernel's name to the next kernel is near enough to its body. */
     const char *bare = strrchr(kernel->name, ':') ? strrchr(kernel->name, ':') + 1 : kernel->name;
     const char *word = arena_copy(arena, bare, strcspn(bare, "<")),
@@ -118,9 +151,7 @@ static void add_parameter(const struct guess *guess, struct sections *out, size_
     } else {
         struct strings fields = {0};
         FOR_EACH (leaf, parameter->leaves) {
-            char *field = arena_printf(arena, "%s_%s", name, leaf->name);
-            for (char *at = field; *at; at++)
-                *at = isalnum((unsigned char)*at) ? *at : '_';
+            const char *field = leaf_name(arena, guess->kernel, index, leaf);
             add_leaf(guess, out, field, leaf,
                      arena_printf(arena, "%s of %s", leaf->name, spelling));
             LIST_ADD(arena, fields, field);
@@ -151,7 +182,8 @@ static void add_launch(struct text *out, const struct guess *guess) {
     add_section(out, "args:", "what cannot bind by its name alone", &sections.args);
     const char *first = guess->sizes.count ? guess->sizes.items[0] : "1024";
     if (guess->flat)
-        text_printf(out, "block: 256\n%-32s # rounded up to whole blocks\n",
+        text_printf(out, "block: %ld\n%-32s # rounded up to whole blocks\n",
+                    flat_block(guess->kernel),
                     arena_printf(arena, "threads: %s", guess->sizes.count ? first : guess->count));
     else
         text_printf(out, "block: [16, 16]\n%-32s # rounded up to whole blocks\n",
@@ -187,7 +219,7 @@ const char *starter_yaml(struct arena *arena, const struct build_request *reques
     add_section(&out, "# symbols:", "for __constant__ data that the host would set", &symbols);
     if (memmem(request->source.data, request->source.size, "extern __shared__", 17))
         text_printf(&out, "%-32s # bytes, for an extern __shared__ array\n",
-                    "shared: 8 * block_x * block_y");
+                    "shared: 16 * block_x * block_y");
     text_printf(&out,
                 "%-32s # the first is the baseline\n  release:\n  debug: -G\n"
                 "  fast-math: --use_fast_math\n",

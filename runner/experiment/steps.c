@@ -100,8 +100,10 @@ static bool check_block(struct scope *scope, const int64_t block[3]) {
         return true;
     return error_at(scope->planning->err, &layers_value(scope->layers, SETTING_BLOCK)->place,
                     "a block of %" PRId64 "x%" PRId64 "x%" PRId64 " is over CUDA's limit of 1024 "
-                    "threads, 64 of them in z; in a sweep, leave it out with \"where\"",
-                    block[0], block[1], block[2]);
+                    "threads, 64 of them in z; %s",
+                    block[0], block[1], block[2],
+                    block[2] > 1 ? "a list here is x, y and z, and sizes to try go under \"sweep\""
+                                 : "in a sweep, leave it out with \"where\"");
 }
 
 /* Leaves the grid all 0 when neither `threads` nor `grid` is set. */

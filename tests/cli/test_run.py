@@ -85,11 +85,28 @@ class Run(harness.Case):
 
     def test_a_param_that_varies_in_vain_is_a_warning(self):
         self.write("k.cu", "#ifndef W\n#define W 1\n#endif\n" + KERNEL)
-        text = SMALL + "variants: {a: {params: {n: 4}}, b: {source: k.cu, params: {W: 2, N: 3}}}"
+        text = SMALL + "variants: {a: {params: {n: 8}}, b: {source: k.cu, params: {W: 2, N: 3}}}"
         warnings = self.document(text, "--no-gpu")["warnings"]
         self.assertEqual(len(warnings), 2)
         self.assertIn("W does not reach the macro", warnings[0])
         self.assertIn("Nothing uses the param N", warnings[1])
+
+    def test_likely_slips_get_a_warning(self):
+        for text, warning in {
+            SMALL.replace("y: n", "y: n, Y: n"): "Nothing uses the buffer Y",
+            SMALL + "sweep: {params: {n: [8, 16]}}": "n=16 has buffers of other sizes",
+            SMALL + "variants:\n  plain:\n  debug:\n  flags: -G": "indent them further",
+        }.items():
+            self.assertIn(warning, " ".join(self.document(text, "--no-gpu")["warnings"]))
+        self.assertEqual(
+            self.document(SMALL + "sweep: {block: [4, 8]}", "--no-gpu")["warnings"], []
+        )
+
+    def test_an_array_of_structs_is_told_how_many_scalars_it_needs(self):
+        code = "struct P { float at[4]; int id; }; __global__ void k(P *p) { p->id = 1; }"
+        path = self.write("e.yaml", f"code: '{code}'\nbuffers: {{p: 8}}\nthreads: 8")
+        done = self.jitscope("run", path, "--no-gpu", status=2)
+        self.assertIn("p: {count: 5 * n, type: f32}", done.stderr)
 
     def test_a_failure_to_keep_leaves_the_results_complete(self):
         (self.folder / "kept/default.ptx").mkdir(parents=True)
@@ -255,6 +272,17 @@ class Init(harness.Case):
         source = "struct P { int n; float *data; };\n"
         source += "__global__ void k(P p, void *raw, bool) { *p.data = p.n; }"
         self.assertEqual(self.initialised(source)["status"], "compiled")
+
+    def test_a_size_inside_a_struct_is_as_large_as_the_launch(self):
+        source = "struct P { float a; int n; };\n"
+        source += "__global__ void k(float *y, P p) { if (threadIdx.x < p.n) *y = p.a; }"
+        settings = self.initialised(source)["settings"]
+        self.assertEqual((settings["params"]["p_n"], settings["grid"][0]), (2**20, 4096))
+
+    def test_a_templates_block_size_is_the_launchs(self):
+        source = "template <class T, int B> __global__ void k(T *y) { y[threadIdx.x] = B; }"
+        row = self.initialised(source, "--kernel", "k<float, 128>")
+        self.assertEqual(row["settings"]["block"], [128, 1, 1])
 
     def test_vectors_get_a_count_of_all_their_scalars(self):
         self.write("k.cu", "__global__ void k (int n, float4 *v) { v[threadIdx.y].x = n; }")

@@ -104,11 +104,14 @@ static void transfers_must_fill_the_run(UNUSED_STATE) {
 
 static void bandwidth_does_not_credit_memory_with_the_caches_work(UNUSED_STATE) {
     struct scene scene = scene_timed();
+    scene.trial->settings.work_bytes = 1 << 30;
     scene.trial->run->gb_per_s = 2900;
     scene.trial->run->peak_share = 0.5;
     assert_silent(scene, "bandwidth");
     scene.trial->run->peak_share = 0.87;
     assert_finding(scene, "bandwidth", "2900 GB/s, 87% of the memory's peak. Little is left");
+    scene.trial->settings.work_bytes = 128 << 20;
+    assert_finding(scene, "bandwidth", "may still be in L2");
     scene.trial->run->peak_share = 1.4;
     assert_finding(scene, "bandwidth", "never reach memory");
     scene.trial->settings.cache = WARMTH_WARM;

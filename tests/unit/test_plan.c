@@ -71,6 +71,11 @@ static void settings_merge_by_their_rules(UNUSED_STATE) {
     assert_int_equal(trials[2].settings.grid[0], 4);
 }
 
+static void defines_may_be_true_or_false(UNUSED_STATE) {
+    const struct trial *trials = trials_of("sweep: {defines: {ON: [true, false]}}\nwhere: not ON");
+    assert_string_equal(pairs_join(test_arena, trials[0].settings.defines, " "), "ON=false");
+}
+
 static void lists_of_params_make_cases(UNUSED_STATE) {
     const struct trial *trials = trials_of("params: {total: n * m, n: [1e3, 2**4], m: [1, 2], T: "
                                            "[float]}\nkernel: k<$T, ${total + 1}>");
@@ -198,6 +203,14 @@ static const char *const mistakes[][2] = {
     {"threads: 1\nsteps: [{kernel: k, repeat: 2}]", "{repeat: N, steps:"},
     {"measure: {timeout: 10}", "a time with its unit"},
     {"measure: {precision: 1}", "a percentage"},
+    {"measure: {threshold: 0.5}", "a percentage"},
+    {"block: [64, 128, 256]", "go under \"sweep\""},
+    {"block: 16x16", "as a list"},
+    {"block: dim3(16, 16)", "a shape is a list"},
+    {"block: TILE", "cannot see the source's macros"},
+    {"buffers: {x: 4 * sizeof(float)}", "count is of elements"},
+    {"buffers: {x: {count: 4, fill: ones}}", "write fill: 1"},
+    {"variants: {a: {flags: -G, -lineinfo}}", "with spaces between them"},
     {"defines: {W: 1}\nvariants: {a: -DW=4}", "e.yaml:2:15: W is also under \"defines\""},
     {"params: {n: 4}\ndefines: {W: n / 2}", "write $n for its value"},
     {"defines: {W: 2^3}", "exclusive or"},
@@ -249,6 +262,7 @@ int main(void) {
         TEST(variants_come_first_and_the_last_axis_turns_fastest),
         TEST(an_axis_that_a_variant_overrides_leaves_its_name),
         TEST(settings_merge_by_their_rules),
+        TEST(defines_may_be_true_or_false),
         TEST(lists_of_params_make_cases),
         TEST(baselines_pair_along_their_axis),
         TEST(hand_typed_forms_read_as_clean_ones),

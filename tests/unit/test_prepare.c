@@ -168,7 +168,9 @@ static void toolkit_headers_are_found(UNUSED_STATE) {
         "  wmma::fragment<wmma::accumulator, 16, 16, 16, float> f; wmma::fill_fragment(f, 0);\n"
         "  __shared__ cub::BlockReduce<int, 64>::TempStorage t; cg::this_thread_block().sync();\n"
         "  *x = cub::BlockReduce<int, 64>(t).Sum(c->x + sizeof *map) + INFINITY; }");
-    assert_contains(building_notes(build), "<cublas_v2.h>, <cub/cub.cuh>, <thrust/sort.h>");
+    /* The wheels have no cuBLAS, and there its header is dropped as not found. */
+    assert_contains(building_notes(build), "<cublas_v2.h>");
+    assert_contains(building_notes(build), "<cub/cub.cuh>, <thrust/sort.h>");
     assert_string_equal(build.figures.log, "");
 }
 
