@@ -25,7 +25,7 @@ static struct strings saved_files(void) {
 static void the_last_run_is_of_this_experiment_on_this_gpu_and_whole(UNUSED_STATE) {
     assert_null(history_last(test_arena, run_of(1)));
     struct results *runs[] = {run_of(1), run_of(2), run_of(3), run_of(4), run_of(5), run_of(6)};
-    runs[2]->experiment.path = "/work/other.yaml";
+    runs[2]->experiment.path = "/src/other.yaml";
     runs[3]->complete = false;
     LIST_ADD(test_arena, runs[4]->shards, {1, 2});
     runs[5]->environment.gpu->uuid = "GPU-2";
@@ -33,7 +33,7 @@ static void the_last_run_is_of_this_experiment_on_this_gpu_and_whole(UNUSED_STAT
         assert_succeeds(history_save(runs[i], &test_err));
     assert_float_equal(last_ns(runs[0]), 2, 0);
     assert_float_equal(last_ns(runs[5]), 6, 0);
-    assert_int_equal(history_of(test_arena, "/work/saxpy.yaml").count, 1);
+    assert_int_equal(history_of(test_arena, "/src/saxpy.yaml").count, 1);
 }
 
 static void listings_and_samples_are_not_kept(UNUSED_STATE) {
@@ -60,7 +60,7 @@ static void the_whole_history_is_bounded_in_runs_and_in_bytes(UNUSED_STATE) {
     struct results *results = run_of(1);
     const char *stranger = test_write("jitscope/history/my-notes.json", "");
     for (int i = 0; i < HISTORY_RUNS + 3; i++) {
-        results->experiment.path = arena_printf(test_arena, "/work/%d.yaml", i);
+        results->experiment.path = arena_printf(test_arena, "/src/%d.yaml", i);
         assert_succeeds(history_save(results, &test_err));
     }
     assert_int_equal(saved_files().count, HISTORY_RUNS + 1);

@@ -13,7 +13,7 @@ struct results *trials_new(void) {
     results->format = RESULTS_FORMAT;
     results->complete = true;
     results->experiment =
-        (struct experiment_info){"saxpy", .path = "/work/saxpy.yaml", .plan_hash = "plan",
+        (struct experiment_info){"saxpy", .path = "/src/saxpy.yaml", .plan_hash = "plan",
                                  .precision = 0.01, .threshold = 0.02};
     results->environment.gpu = layout_new(test_arena, &device_layout);
     results->environment.gpu->name = "Test GPU";
