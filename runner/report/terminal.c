@@ -273,7 +273,6 @@ static double bar_total(const struct bar *bar) {
     return total;
 }
 
-/* Rounding where each part ends, not its length, keeps the whole bar to scale. */
 /* Each part is rounded by itself, so that a tiny one never gets the cell that others left over. */
 static void draw_bar(struct pen *pen, const struct bars *chart, const struct bar *bar, double scale,
                      bool *seen) {
