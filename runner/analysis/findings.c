@@ -42,6 +42,7 @@ static const struct rule {
     {"graph", finding_graph},
     {"bandwidth", finding_bandwidth, SAID_ONCE},
     {"few-blocks", finding_few_blocks, SAID_ONCE},
+    {"two-modes", finding_two_modes},
     {"too-short", finding_too_short},
     {"noisy", finding_noisy},
 };

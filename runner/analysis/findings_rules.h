@@ -66,5 +66,6 @@ bool finding_launch_bound(struct subject *subject);
 bool finding_graph(struct subject *subject);
 bool finding_bandwidth(struct subject *subject);
 bool finding_few_blocks(struct subject *subject);
+bool finding_two_modes(struct subject *subject);
 bool finding_too_short(struct subject *subject);
 bool finding_noisy(struct subject *subject);

@@ -238,6 +238,23 @@ bool finding_few_blocks(struct subject *subject) {
     return true;
 }
 
+bool finding_two_modes(struct subject *subject) {
+    const struct run_figures *run = subject->result->run;
+    struct modes modes;
+    if (!run || !stats_modes(run->samples_ns,
+                             fmax(verdict_least_gap_ns(run->timer_step_ns),
+                                  subject->results->experiment.threshold * run->ns),
+                             &modes))
+        return false;
+    finding_say(subject,
+                "its times fall in two groups, near %s (%.0f%% of %zu samples) and %s. A median "
+                "can jump from one to the other; the average is %s ±%.1f%%.",
+                duration(subject, modes.low), modes.low_share * 100, run->samples_ns.count,
+                duration(subject, modes.high), duration(subject, modes.mean),
+                modes.reach / modes.mean * 100);
+    return true;
+}
+
 static bool is_undecided(const struct subject *subject) {
     const struct versus *versus = subject->result->versus;
     return subject->baseline && subject->baseline->run && subject->result->run &&
@@ -250,7 +267,8 @@ static double coarse_resolution_ns(const struct subject *subject) {
     const struct run_figures *run = subject->result->run;
     double resolution_ns = fmax(RESOLUTION_NS, run->timer_step_ns);
     bool is_coarse = resolution_ns > subject->results->experiment.threshold * run->ns;
-    return is_coarse && run->stopped != STOPPED_MAX_TIME ? resolution_ns : 0;
+    bool is_at_limit = run->stopped == STOPPED_PRECISE || run->stopped == STOPPED_RESOLUTION;
+    return is_coarse && is_at_limit ? resolution_ns : 0;
 }
 
 bool finding_too_short(struct subject *subject) {

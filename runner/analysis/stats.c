@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LEAST_FOR_MODES = 20 };
+
 static int ascending(const void *a, const void *b) {
     double first = *(const double *)a, second = *(const double *)b;
     return (first > second) - (first < second);
@@ -41,19 +43,22 @@ static double critical_t(size_t freedom) {
 }
 
 struct spread {
-    double deviation;
+    double mean, deviation;
     double inflation; /* of the median's variance, by the likeness of neighbours */
 };
 
-/* The outer tenth on each side is moved in first, so that an outlier decides neither figure. */
+/* The outer tenth on each side is moved in, so that an outlier decides nothing. */
+static double tamed(double sample, const double *sorted, size_t count) {
+    return fmin(fmax(sample, sorted[count / 10]), sorted[count - 1 - count / 10]);
+}
+
 static struct spread spread_of(struct doubles samples, const double *sorted) {
-    size_t cut = samples.count / 10;
-    double count = (double)samples.count, low = sorted[cut], high = sorted[samples.count - 1 - cut];
+    double count = (double)samples.count;
     double mean = 0, squares = 0, neighbours = 0, before = 0;
     FOR_EACH (sample, samples)
-        mean += fmin(fmax(*sample, low), high) / count;
+        mean += tamed(*sample, sorted, samples.count) / count;
     FOR_EACH (sample, samples) {
-        double distance = fmin(fmax(*sample, low), high) - mean;
+        double distance = tamed(*sample, sorted, samples.count) - mean;
         squares += distance * distance;
         neighbours += distance * before;
         before = distance;
@@ -61,7 +66,7 @@ static struct spread spread_of(struct doubles samples, const double *sorted) {
     double likeness = squares > 0 ? neighbours / squares : 0;
     /* A short series understates it, by about this much. */
     likeness = fmin(fmax(likeness + (1 + 3 * likeness) / count, 0), 0.95);
-    return (struct spread){sqrt(squares / (count - 1)),
+    return (struct spread){mean, sqrt(squares / (count - 1)),
                            fmin((1 + likeness) / (1 - likeness), fmax(1, count / 3))};
 }
 
@@ -93,14 +98,58 @@ struct estimate stats_estimate(struct doubles samples, double step) {
     return estimate;
 }
 
-/* Pairing by round cancels drift. */
-struct ratio stats_ratio(struct doubles samples, struct doubles baseline, double step) {
-    size_t count = samples.count < baseline.count ? samples.count : baseline.count;
+/* The split that leaves the least variance within the two groups. Returns the lower one's size, and
+ * how many of those deviations lie between their means. */
+static size_t best_split(const double *sorted, size_t count, struct spread spread,
+                         double *separation) {
+    double all = (double)count, below = 0, between = 0, distance = 0;
+    size_t split = count / 2;
+    for (size_t size = 1; 5 * size <= 4 * count; size++) {
+        below += tamed(sorted[size - 1], sorted, count) - spread.mean;
+        double sizes = (double)size * (all - (double)size);
+        if (5 * size < count || below * below / sizes <= between)
+            continue;
+        between = below * below / sizes;
+        distance = -below * all / sizes;
+        split = size;
+    }
+    double within = spread.deviation * spread.deviation * (all - 1) / all - between;
+    *separation = within > 0 ? distance / sqrt(within) : INFINITY;
+    return split;
+}
+
+bool stats_modes(struct doubles samples, double least_gap, struct modes *modes) {
+    if (samples.count < LEAST_FOR_MODES)
+        return false;
     struct arena *arena = arena_create();
+    const double *sorted = sorted_copy(arena, samples);
+    struct spread spread = spread_of(samples, sorted);
+    double count = (double)samples.count, separation;
+    size_t split = best_split(sorted, samples.count, spread, &separation);
+    *modes = (struct modes){quantile_of_sorted(sorted, split, 0.5),
+                            quantile_of_sorted(sorted + split, samples.count - split, 0.5),
+                            (double)split / count, spread.mean,
+                            critical_t(samples.count - 1) * spread.deviation *
+                                sqrt(spread.inflation / count)};
+    arena_destroy(arena);
+    /* Cut in two, one hump gives a separation of 3 to 4, and more by luck when samples are few. */
+    return separation > 4 + 14 / sqrt(count) && modes->high - modes->low > least_gap;
+}
+
+struct doubles stats_log_ratios(struct arena *arena, struct doubles samples,
+                                struct doubles baseline) {
+    size_t count = samples.count < baseline.count ? samples.count : baseline.count;
     struct doubles logs = {NEW_ARRAY(arena, double, count), count};
     for (size_t i = 0; i < count; i++)
         logs.items[i] = log(samples.items[i] / baseline.items[i]);
-    samples.count = baseline.count = count;
+    return logs;
+}
+
+/* Pairing by round cancels drift. */
+struct ratio stats_ratio(struct doubles samples, struct doubles baseline, double step) {
+    struct arena *arena = arena_create();
+    struct doubles logs = stats_log_ratios(arena, samples, baseline);
+    samples.count = baseline.count = logs.count;
     double own_ns = stats_median(samples), base_ns = stats_median(baseline);
     struct estimate middle = median_interval(logs, log1p(step / fmin(own_ns, base_ns)));
     arena_destroy(arena);

@@ -10,6 +10,9 @@
 
 enum verdict verdict_of(const struct ratio *ratio, double threshold, double step_ns);
 
+/* Two groups of samples that are no further apart than this may be the timer's doing. */
+double verdict_least_gap_ns(double step_ns);
+
 /* One trial's samples so far. */
 struct progress {
     struct doubles samples, baseline; /* the baseline's are empty when it has none */

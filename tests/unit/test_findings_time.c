@@ -135,6 +135,25 @@ static void a_fact_of_every_trial_is_said_once(UNUSED_STATE) {
     assert_contains(scene_finding(scene, scene.baseline, "few-blocks"), "every trial");
 }
 
+static void two_modes_gives_both_groups_and_their_average(UNUSED_STATE) {
+    struct scene scene = scene_timed();
+    struct run_figures *run = scene.trial->run;
+    double samples[40];
+    run->samples_ns = (struct doubles){samples, COUNT_OF(samples)};
+    const struct {
+        double gap_ns, step_ns;
+        bool fires;
+    } cases[] = {{0, 32}, {1500, 32}, {10e3, 8192}, {10e3, 32, true}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        for (size_t i = 0; i < COUNT_OF(samples); i++)
+            samples[i] = 100e3 + (double)(i % 3) * 32 + (i % 5 < 2 ? 0 : cases[at].gap_ns);
+        run->timer_step_ns = cases[at].step_ns;
+        assert_int_equal(scene_finding(scene, scene.trial, "two-modes") != NULL, cases[at].fires);
+    }
+    assert_finding(scene, "two-modes", "near 100 µs (40% of 40 samples) and 110 µs");
+    assert_finding(scene, "two-modes", "the average is 106 µs");
+}
+
 static void too_short_is_for_an_unclear_verdict_on_a_short_kernel(UNUSED_STATE) {
     struct scene scene = scene_timed();
     scene.trial->versus->verdict = VERDICT_UNCLEAR;
@@ -168,6 +187,7 @@ int main(void) {
         TEST(bandwidth_does_not_credit_memory_with_the_caches_work),
         TEST(few_blocks_are_counted_against_the_real_gpu),
         TEST(a_fact_of_every_trial_is_said_once),
+        TEST(two_modes_gives_both_groups_and_their_average),
         TEST(too_short_is_for_an_unclear_verdict_on_a_short_kernel),
         TEST(noisy_is_for_an_unclear_verdict_that_ran_out_of_time),
     };
