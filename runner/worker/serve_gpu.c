@@ -56,16 +56,19 @@ static bool describe(struct call *call) {
     return !server->wants_context || gpu_describe(server->arena, gpu, (int)call->request.slot);
 }
 
-static void *open_nvml(void *context) {
+/* NVML's first reading of a device takes 10 ms, and later ones next to nothing. */
+static void *warm_nvml(void *context) {
     struct server *server = context;
+    struct gpu_state unused = {0};
     server->nvml = nvml_open(server->nvml_arena);
+    nvml_read(server->nvml_arena, server->nvml, server->gpu.device.uuid, 1, &unused);
     return NULL;
 }
 
 static bool survey(struct call *call) {
     if (!describe(call))
         return false;
-    open_nvml(call->server);
+    call->server->nvml = nvml_open(call->server->nvml_arena);
     FOR_EACH (device, call->reply.devices)
         add_state(call, device->uuid, 0, NAN);
     return true;
@@ -75,7 +78,7 @@ static bool survey(struct call *call) {
  * stays in the fault until the next request reports it. */
 static void make_context(struct server *server) {
     pthread_t thread;
-    bool threaded = pthread_create(&thread, NULL, open_nvml, server) == 0;
+    bool threaded = pthread_create(&thread, NULL, warm_nvml, server) == 0;
     server->wants_context = false;
     if (!gpu_make_context(&server->gpu))
         server->gpu.stream = NULL;
