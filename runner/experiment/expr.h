@@ -9,6 +9,7 @@ enum { EXPR_LIMIT_DEPTH = 64 };
 enum expr_op {
     EXPR_NUMBER,
     EXPR_NAME,
+    EXPR_IS, /* name == "word" */
     EXPR_NEGATE,
     EXPR_NOT,
     EXPR_OR,
@@ -37,7 +38,7 @@ struct expr {
     enum expr_op op;
     int height;
     struct number number;
-    const char *name;
+    const char *name, *word;
     const struct expr *left, *right;
 };
 
@@ -45,6 +46,8 @@ struct expr {
 struct expr_names {
     bool (*lookup)(void *context, const char *name, struct number *value, struct error *err);
     void *context;
+    /* A name's value as text, or NULL on failure. Without this, words cannot be compared. */
+    const char *(*spell)(void *context, const char *name, struct error *err);
 };
 
 const struct expr *expr_parse(struct arena *arena, const char *text, struct error *err);

@@ -1,5 +1,7 @@
 #include "experiment/expr.h"
 
+#include "base/text.h"
+
 static bool overflow(struct error *err) {
     return error_input(err, "the result does not fit in 64 bits");
 }
@@ -112,6 +114,15 @@ static bool binary(enum expr_op op, struct number a, struct number b, struct num
     return true;
 }
 
+static bool is_word(const struct expr *expr, const struct expr_names *names, struct number *value,
+                    struct error *err) {
+    if (!names->spell)
+        return error_input(err, "words cannot be compared here");
+    const char *text = names->spell(names->context, expr->name, err);
+    *value = number_whole(text_equal(text, expr->word));
+    return text != NULL;
+}
+
 bool expr_evaluate(const struct expr *expr, const struct expr_names *names, struct number *value,
                    struct error *err) {
     if (expr->op == EXPR_NUMBER) {
@@ -120,6 +131,8 @@ bool expr_evaluate(const struct expr *expr, const struct expr_names *names, stru
     }
     if (expr->op == EXPR_NAME)
         return names->lookup(names->context, expr->name, value, err);
+    if (expr->op == EXPR_IS)
+        return is_word(expr, names, value, err);
     struct number left, right;
     if (!expr_evaluate(expr->left, names, &left, err))
         return false;

@@ -60,6 +60,10 @@ static bool in_word(char c) {
     return isalnum((unsigned char)c) || c == '_';
 }
 
+static bool is_quote(char c) {
+    return c == '"' || c == '\'';
+}
+
 /* Text pasted from a page has no-break spaces. */
 static void skip_space(struct parser *parser) {
     for (;;)
@@ -105,6 +109,9 @@ static const struct expr *unexpected(struct parser *parser) {
         return fail(parser, "write == to compare");
     if (*at == '$')
         return fail(parser, "an expression names a value without $");
+    if (is_quote(*at))
+        return fail(parser,
+                    "a word in quotes goes after a name and == or !=, as in T == \"float\"");
     return fail(parser, arena_printf(parser->arena, "unexpected \"%.20s\"", at));
 }
 
@@ -254,6 +261,25 @@ static const struct spelling *next_operator(struct parser *parser) {
     return NULL;
 }
 
+static bool compares_word(struct parser *parser, const struct expr *left, enum expr_op op) {
+    skip_space(parser);
+    return left->op == EXPR_NAME && (op == EXPR_EQUAL || op == EXPR_UNEQUAL) &&
+           is_quote(*parser->at);
+}
+
+static const struct expr *parse_word(struct parser *parser, const char *name, enum expr_op op) {
+    const char *start = parser->at + 1, *end = strchr(start, *parser->at);
+    if (!end)
+        return fail(parser, "a quote is not closed");
+    parser->at = end + 1;
+    const struct spelling *next = next_operator(parser);
+    if (next && next->level > LEVEL_COMPARE)
+        return fail(parser, "a word has no arithmetic; put the comparison in parentheses");
+    const char *word = arena_copy(parser->arena, start, (size_t)(end - start));
+    const struct expr *is = leaf(parser, (struct expr){EXPR_IS, .name = name, .word = word});
+    return op == EXPR_EQUAL ? is : combine(parser, EXPR_NOT, is, is);
+}
+
 static const struct expr *parse_level(struct parser *parser, enum level least) {
     if (parser->depth > EXPR_LIMIT_DEPTH)
         return too_deep(parser);
@@ -266,7 +292,9 @@ static const struct expr *parse_level(struct parser *parser, enum level least) {
         compared = next->level == LEVEL_COMPARE;
         parser->at += strlen(next->text);
         enum level right = next->level == LEVEL_POWER ? LEVEL_SIGN : next->level + 1;
-        left = combine(parser, next->op, left, parse_level(parser, right));
+        left = compares_word(parser, left, next->op)
+                   ? parse_word(parser, left->name, next->op)
+                   : combine(parser, next->op, left, parse_level(parser, right));
     }
     parser->depth--;
     return left;
@@ -281,14 +309,14 @@ const struct expr *expr_parse(struct arena *arena, const char *text, struct erro
 
 static bool write_expr(struct text *out, const struct expr *expr, const struct expr_names *names,
                        const char *kept, struct error *err) {
-    struct number number = expr->number;
     if (expr->op == EXPR_NAME && text_equal(expr->name, kept)) {
         text_add(out, kept);
         return true;
     }
-    if (expr->op == EXPR_NAME && !names->lookup(names->context, expr->name, &number, err))
-        return false;
-    if (expr->op == EXPR_NAME || expr->op == EXPR_NUMBER) {
+    if (!expr->left) {
+        struct number number;
+        if (!expr_evaluate(expr, names, &number, err))
+            return false;
         double real = number_to_double(number);
         const char *text = number_text(out->arena, number);
         text = isnan(real) ? ".nan" : isinf(real) ? (real < 0 ? "-.inf" : ".inf") : text;

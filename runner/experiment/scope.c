@@ -12,7 +12,8 @@ static const char *const built_in[] = {"block_x",  "block_y",  "block_z",
                                        "sm_count", "l2_bytes", NULL};
 
 struct scope scope_open(struct planning *planning, struct arena *scratch, struct layers layers) {
-    return (struct scope){planning, scratch, layers, .known = {.arena = scratch}};
+    return (struct scope){planning, scratch, layers, .known = {.arena = scratch},
+                          .spelled = {.arena = scratch}};
 }
 
 /* Puts the node's place before the current error, unless a value that it uses is to blame. */
@@ -36,13 +37,18 @@ static const struct expr *parsed(struct scope *scope, const struct node *node) {
 }
 
 static bool lookup(void *context, const char *name, struct number *value, struct error *err);
+static const char *spell(void *context, const char *name, struct error *err);
 
-static bool evaluate(struct scope *scope, const struct expr *expr, struct number *value) {
+static bool evaluate_with(struct scope *scope, const struct expr *expr, struct expr_names names,
+                          struct number *value) {
     scope->depth++;
-    bool ok = expr &&
-              expr_evaluate(expr, &(struct expr_names){lookup, scope}, value, scope->planning->err);
+    bool ok = expr && expr_evaluate(expr, &names, value, scope->planning->err);
     scope->depth--;
     return ok;
+}
+
+static bool evaluate(struct scope *scope, const struct expr *expr, struct number *value) {
+    return evaluate_with(scope, expr, (struct expr_names){lookup, scope, spell}, value);
 }
 
 static bool evaluate_text(struct scope *scope, const char *text, struct number *value) {
@@ -85,7 +91,14 @@ static bool built_in_value(struct scope *scope, const char *name, struct number 
     return true;
 }
 
-/* A division that leaves a remainder would mean one thing here and another to the compiler. */
+static const char *word_hint(struct scope *scope, const char *name, const struct expr *value) {
+    return value && value->op == EXPR_NAME
+               ? arena_printf(scope->scratch, "; to test a word, write %s == \"%s\"", name,
+                              value->name)
+               : "";
+}
+
+/* A remainder, or a comparison of words, would mean one thing here and another to the compiler. */
 static bool define_value(struct scope *scope, const char *name, const struct node *node,
                          struct number *value) {
     const char *text = node_present(node) ? scope_substitute(scope, node) : "1";
@@ -94,10 +107,17 @@ static bool define_value(struct scope *scope, const char *name, const struct nod
     struct error *err = scope->planning->err;
     const struct expr *expr =
         text == node->text ? parsed(scope, node) : expr_parse(scope->scratch, text, err);
-    if (evaluate(scope, expr, value) && !value->has_remainder)
+    if (evaluate_with(scope, expr, (struct expr_names){lookup, scope}, value) &&
+        !value->has_remainder)
         return true;
     scope->placed = false;
-    return error_input(err, "the define %s is \"%s\", which is not a number", name, text);
+    return error_input(err, "the define %s is \"%s\", which is not a number%s", name, text,
+                       word_hint(scope, name, expr));
+}
+
+static bool within_depth(const struct scope *scope, struct error *err) {
+    return scope->depth <= EXPR_LIMIT_DEPTH ||
+           error_input(err, "values use each other deeper than the limit of 64");
 }
 
 static void note_use(struct scope *scope, const char *param) {
@@ -113,14 +133,19 @@ static bool lookup(void *context, const char *name, struct number *value, struct
         *value = known->value;
         return known->done || error_input(err, "\"%s\" depends on itself", name);
     }
-    if (scope->depth > EXPR_LIMIT_DEPTH)
-        return error_input(err, "values use each other deeper than the limit of 64");
+    if (!within_depth(scope, err))
+        return false;
     const struct node *param = layers_entry(scope->layers, SETTING_PARAMS, name);
     const struct node *define = param ? NULL : layers_entry(scope->layers, SETTING_DEFINES, name);
     if (!param && !define && !strings_contain(strings_of(built_in), name))
         return unknown_name(scope, name, err);
     if (param)
         note_use(scope, name);
+    if (param && scope_is_word(scope, name))
+        return error_input(
+            err,
+            "the param %s is the word \"%s\", not a number; to test a word, write %s == \"%s\"",
+            name, param->text, name, param->text);
     /* Most of a sweep's values are plain numbers, and `where` reads up to millions of them. */
     const struct node *node = param ? param : define;
     if (node && node->kind == NODE_SCALAR && node->memo->expr &&
@@ -242,6 +267,18 @@ static const char *insertion(struct scope *scope, const char *name) {
     return define->text;
 }
 
+static const char *spell(void *context, const char *name, struct error *err) {
+    struct scope *scope = context;
+    const struct node *define = layers_entry(scope->layers, SETTING_DEFINES, name);
+    const char *text = map_get(&scope->spelled, name);
+    if (text || !within_depth(scope, err))
+        return text;
+    bool is_text = node_present(define) && !layers_entry(scope->layers, SETTING_PARAMS, name);
+    text = is_text ? scope_substitute(scope, define) : insertion(scope, name);
+    map_put(&scope->spelled, name, text);
+    return text;
+}
+
 const char *scope_substitute(struct scope *scope, const struct node *node) {
     if (!strchr(node->text, '$'))
         return node->text;
@@ -326,8 +363,8 @@ const char *scope_index_expression(struct scope *scope, const struct node *node)
     const struct expr *expr = parsed(scope, node);
     scope->depth++;
     const char *text =
-        expr ? expr_specialise(scope->scratch, expr, &(struct expr_names){lookup, scope}, "i",
-                               scope->planning->err)
+        expr ? expr_specialise(scope->scratch, expr, &(struct expr_names){lookup, scope, spell},
+                               "i", scope->planning->err)
              : NULL;
     scope->depth--;
     if (!text)

@@ -24,7 +24,8 @@ struct scope {
     struct planning *planning;
     struct arena *scratch; /* for what need not outlive the trial's planning */
     struct layers layers;
-    struct map known; /* params and defines, as they are worked out */
+    struct map known;   /* params and defines, as they are worked out */
+    struct map spelled; /* the text of those that were compared with a word */
     int depth;
     bool placed; /* the current error already names its place */
 };

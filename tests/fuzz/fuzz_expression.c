@@ -13,9 +13,14 @@ static bool look_up(void *context, const char *name, struct number *value, struc
                 : error_input(err, "unknown name");
 }
 
+static const char *spell(void *context, const char *name, struct error *err) {
+    (void)context, (void)err;
+    return name;
+}
+
 void fuzz(struct arena *arena, struct blob input) {
     struct error err = {0};
-    struct expr_names names = {look_up, arena};
+    struct expr_names names = {look_up, arena, spell};
     const struct expr *expr = expr_parse(arena, input.data, &err);
     struct number value;
     if (!explained(expr, &err))

@@ -40,6 +40,30 @@ static const char *joined(struct strings strings) {
     return text_join(test_arena, strings, "|");
 }
 
+static void where_compares_words(UNUSED_STATE) {
+    assert_string_equal(names(try_plan("sweep: {defines: {T: [float, long long], N: [1, 2]}}\n"
+                                       "where: T != \"long long\" or N == 2"),
+                              false),
+                        "T=float/N=1 T=float/N=2 T=long long/N=2");
+    assert_string_equal(
+        names(try_plan("sweep: {params: {T: [float, double]}}\ndefines: {REAL: $T}\n"
+                       "where: [T == 'double', not REAL == 'float']"),
+              false),
+        "T=double");
+    assert_int_equal(
+        trials_of("defines: {T: double}\nthreads: 256\nshared: 4 + 4 * (T == 'double')")
+            ->settings.shared,
+        8);
+}
+
+static void words_that_use_each_other_are_worked_out_once(UNUSED_STATE) {
+    struct text text = {test_arena};
+    text_add(&text, "where: W0 == '00'\ndefines:\n  W50: x\n");
+    for (int i = 0; i < 50; i++)
+        text_printf(&text, "  W%d: ${W%d == 'y'}${W%d == 'z'}\n", i, i + 1, i + 1);
+    assert_string_equal(names(try_plan(text_string(&text)), false), "default");
+}
+
 static void variants_come_first_and_the_last_axis_turns_fastest(UNUSED_STATE) {
     assert_string_equal(
         names(
@@ -194,6 +218,16 @@ static const char *const mistakes[][2] = {
     {"params: {n: [1, 2]}\nvariants: {a: {params: {n: 3}}}", "makes cases"},
     {"params: {n: [1024, 2**10]}", "comes twice"},
     {"where: 0", "no trial satisfies"},
+    {"defines: {T: float}\nwhere: T == float", "to test a word, write T == \"float\""},
+    {"params: {T: float}\nflags: -DT=$T\nwhere: T == float",
+     "to test a word, write T == \"float\""},
+    {"defines: {T: float}\nwhere: T < 'float'", "a word in quotes goes after a name and =="},
+    {"defines: {T: float}\nwhere: T == 'float", "a quote is not closed"},
+    {"defines: {T: float}\nwhere: T == 'float' + 1", "a word has no arithmetic"},
+    {"defines: {T: float}\nwhere: U == 'float'", "unknown name \"U\""},
+    {"defines: {M: a, IS: M == 'a'}\nwhere: IS",
+     "the define IS is \"M == 'a'\", which is not a number"},
+    {"defines: {A: \"${A == 'x'}\"}", "deeper than the limit of 64"},
     {"variants: {release: }\nbaseline: relase", "did you mean \"release\""},
     {"variants: {a: }\nbaseline: {compiler: nvcc}", "is neither"},
     {"buffers: {x: {count: 4, fill: zeroes}}", "did you mean \"zeros\""},
@@ -259,6 +293,8 @@ static void limits_are_refused_by_name(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(where_compares_words),
+        TEST(words_that_use_each_other_are_worked_out_once),
         TEST(variants_come_first_and_the_last_axis_turns_fastest),
         TEST(an_axis_that_a_variant_overrides_leaves_its_name),
         TEST(settings_merge_by_their_rules),
