@@ -88,17 +88,30 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
     return true;
 }
 
+/* Where the argument that makes this pointer was written; NULL when none of `values` does. */
+static const struct place *place_of(const struct value *values, size_t count,
+                                    const struct pointer *pointer) {
+    const struct place *place = NULL;
+    for (const struct value *value = values; count-- && !place; value++)
+        place = value->kind == VALUE_BUFFER && (int64_t)value->buffer == pointer->buffer &&
+                        value->number.whole == pointer->buffer_offset
+                    ? &value->place
+                    : place_of(value->items.items, value->items.count, pointer);
+    return place;
+}
+
 /* From the trial's buffer indexes to the launch's, and from elements to bytes. */
 static bool point_step(const struct step_spec *spec, const int64_t *positions,
                        const struct buffer *buffers, struct step *step, struct error *err) {
     FOR_EACH (argument, step->arguments)
         FOR_EACH (pointer, argument->pointers) {
-            pointer->buffer = positions[pointer->buffer];
-            const struct buffer *buffer = &buffers[pointer->buffer];
+            const struct buffer *buffer = &buffers[positions[pointer->buffer]];
+            const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
             if (pointer->buffer_offset > buffer->count)
-                return error_at(err, spec->args.count ? &spec->args.items[0].place : &spec->place,
+                return error_at(err, place ? place : &spec->place,
                                 "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
                                 buffer->name, pointer->buffer_offset, buffer->count);
+            pointer->buffer = positions[pointer->buffer];
             pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
         }
     if (step->kind == STEP_KERNEL)

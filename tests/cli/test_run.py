@@ -66,6 +66,12 @@ class Run(harness.Case):
                 )
                 self.assertRegex(done.stderr, message)
 
+    def test_an_offset_past_a_buffer_is_blamed_on_its_own_argument(self):
+        path = self.write("e.yaml", SMALL + "args:\n  n: 4\n  y: y + 2**30\n")
+        line = path.read_text().splitlines().index("  y: y + 2**30") + 1
+        done = self.jitscope("run", path, "--no-gpu", status=2)
+        self.assertIn(f"e.yaml:{line}:6: y + 1073741824 is past the buffer", done.stderr)
+
     def test_the_higher_layer_decides_between_arch_and_its_flag(self):
         variants = (
             "variants: {a: , b: {arch: sm_75}, c: {arch: sm_75, sweep: {flags: [-arch=sm_86]}}}"
