@@ -21,6 +21,7 @@ static const struct rule {
     {"debug", finding_debug, EXPLAINS | SAID_ONCE},
     {"debug-baseline", finding_debug_baseline, EXPLAINS},
     {"unused-define", finding_unused_define},
+    {"no-shared", finding_no_shared},
     {"no-change", finding_no_change},
     {"fast-math", finding_fast_math, EXPLAINS},
     {"fma", finding_fma, EXPLAINS},

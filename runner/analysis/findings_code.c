@@ -201,6 +201,19 @@ bool finding_local_memory(struct subject *subject) {
     return finding_suggest_diff(subject);
 }
 
+bool finding_no_shared(struct subject *subject) {
+    const struct trial_settings *settings = &subject->result->settings;
+    const struct code *code = subject->result->code;
+    if (!code || !code->mix || code->mix->shared_loads == 0 || code->shared_bytes > 0 ||
+        settings->shared > 0 || settings->steps > 0 || settings->grid[0] == 0)
+        return false;
+    finding_say(
+        subject,
+        "it loads from shared memory, but declares none and is launched with none. If it has "
+        "an `extern __shared__` array, give that array's bytes as `shared`.");
+    return true;
+}
+
 struct widest {
     int bits;
     int64_t count, total;

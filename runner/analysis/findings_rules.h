@@ -51,6 +51,7 @@ bool finding_fma(struct subject *subject);
 bool finding_fp64(struct subject *subject);
 bool finding_spills(struct subject *subject);
 bool finding_local_memory(struct subject *subject);
+bool finding_no_shared(struct subject *subject);
 bool finding_widths(struct subject *subject);
 bool finding_readonly_loads(struct subject *subject);
 bool finding_occupancy(struct subject *subject);

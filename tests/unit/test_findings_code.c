@@ -107,6 +107,19 @@ static void local_memory_is_news_only_when_the_baseline_has_none(UNUSED_STATE) {
     assert_silent(scene, "local-memory");
 }
 
+static void shared_loads_with_no_shared_bytes_ask_for_shared(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    scene.trial->settings.grid[0] = 1;
+    assert_silent(scene, "no-shared");
+    scene.trial->code->mix->shared_loads = 1;
+    assert_finding(scene, "no-shared", "give that array's bytes as `shared`");
+    scene.trial->settings.shared = 1024;
+    assert_silent(scene, "no-shared");
+    scene.trial->settings.shared = 0;
+    scene.trial->code->shared_bytes = 4;
+    assert_silent(scene, "no-shared");
+}
+
 static void widths_ignore_more_loads_of_the_same_width(UNUSED_STATE) {
     struct scene scene = scene_compiled();
     scene.trial->code->mix->loads.b32 = 32;
@@ -223,6 +236,7 @@ int main(void) {
         TEST(fp64_needs_both_promotions_and_arithmetic),
         TEST(spills_name_the_cap),
         TEST(local_memory_is_news_only_when_the_baseline_has_none),
+        TEST(shared_loads_with_no_shared_bytes_ask_for_shared),
         TEST(widths_ignore_more_loads_of_the_same_width),
         TEST(read_only_loads_are_news_only_among_the_same_loads),
         TEST(occupancy_names_its_limit_and_does_not_argue_with_the_clock),
