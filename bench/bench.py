@@ -48,14 +48,39 @@ def run(command: list[str], caches: str) -> Outcome:
         return Outcome(seconds, output.read(), peak_kib / 1024)
 
 
-def cold_and_warm(command: list[str], repeats: int) -> tuple[float, float, str]:
-    """Median seconds from empty caches and on a rerun, and the last output."""
-    pairs = []
+@dataclass
+class Series:
+    """Runs from empty caches, each with its rerun."""
+
+    colds: list[Outcome]
+    warms: list[Outcome]
+
+    @property
+    def cold(self) -> float:
+        return statistics.median(each.seconds for each in self.colds)
+
+    @property
+    def warm(self) -> float:
+        return statistics.median(each.seconds for each in self.warms)
+
+
+def cold_and_warm(command: list[str], repeats: int) -> Series:
+    series = Series([], [])
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as caches:
-            pairs.append((run(command, caches), run(command, caches)))
-    cold, warm = (statistics.median(pair[i].seconds for pair in pairs) for i in (0, 1))
-    return cold, warm, pairs[-1][1].output
+            series.colds.append(run(command, caches))
+            series.warms.append(run(command, caches))
+    return series
+
+
+def spread(outcomes: list[Outcome]) -> str:
+    seconds = [each.seconds for each in outcomes]
+    return f"{min(seconds):.2f} to {max(seconds):.2f} s"
+
+
+def compile_seconds(outcome: Outcome) -> float:
+    """The CPU time of a run's builds, which shows how fast the host was."""
+    return float(sum(r["compile"]["cpu_ns"] for r in json.loads(outcome.output)["results"]) / 1e9)
 
 
 def jitscope_times(problem: str, output: str) -> Times:
@@ -80,29 +105,33 @@ def compare(problem: str, cubin: str, options: argparse.Namespace) -> None:
     row("tool", "settings", "empty caches", "rerun", *kernels)
     row(*["---"] * (4 + len(kernels)))
 
-    def show(tool: str, settings: str, cold: float, warm: float, times: Times) -> None:
+    def show(tool: str, settings: str, series: Series, times: Times) -> None:
         row(
             tool,
             settings,
-            f"{cold:.2f} s",
-            f"{warm:.2f} s",
+            f"{series.cold:.2f} s",
+            f"{series.warm:.2f} s",
             *(f"{times[k] / 1e3:.2f} µs" for k in kernels),
         )
 
-    cold, warm, output = cold_and_warm(
+    ours = cold_and_warm(
         [JITSCOPE, "run", f"{HERE}/{problem}.yaml", "--require-gpu", "--json", "-"], options.repeats
     )
-    show("jitscope", "default", cold, warm, jitscope_times(problem, output))
+    show("jitscope", "default", ours, jitscope_times(problem, ours.warms[-1].output))
     for peer in (name for name, its in PEERS if its == problem and not options.no_peers):
         for settings in ("default", "fastest"):
             try:
-                cold, warm, output = cold_and_warm(
+                theirs = cold_and_warm(
                     [sys.executable, "-B", f"{HERE}/peers.py", peer, problem, settings, cubin], 1
                 )
-                show(peer, settings, cold, warm, json.loads(output.splitlines()[-1]))
+                show(peer, settings, theirs, json.loads(theirs.warms[0].output.splitlines()[-1]))
             except RuntimeError as error:
                 print(error, file=sys.stderr)
                 row(peer, settings, "did not run", *["-"] * (1 + len(kernels)))
+    print(f"\njitscope took {spread(ours.colds)}, and {spread(ours.warms)} on a rerun.")
+    if problem == "matmul":
+        cpu = statistics.median(map(compile_seconds, ours.colds))
+        print(f"Its builds took {cpu:.1f} s of this host's CPU.")
 
 
 def scale(folder: str) -> None:

@@ -27,6 +27,24 @@ defines: {ADDED: 0.25f}
 """
 
 
+TWO_TIMES = """
+code: |
+  __device__ unsigned long long now() {
+    unsigned long long ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    return ns;
+  }
+  __global__ void either() {
+    unsigned long long start = now(), ns = __popcll(start * SALT) % 2 ? 100000 : 107000;
+    while (now() - start < ns) {}
+  }
+threads: 1
+block: 1
+check: off
+sweep: {defines: {SALT: [2654435761, 2246822519, 3266489917, 668265263]}}
+"""
+
+
 class Timing(gpu_harness.Case):
     def cupti(self, kind, n):
         script = ROOT / "tests/gpu/cupti_reference.py"
@@ -54,7 +72,6 @@ class Timing(gpu_harness.Case):
         self.assertEqual({r["run"]["timer"] for r in results}, {"gated_events"})
         self.assertLessEqual(ours["empty", 2**20], max(1000, short["empty"] + 150))
         self.assertNear(ours["saxpy", 2**26], long["saxpy"], share=0.015)
-        # An H200 sits at this limit, and fails about every other time: see docs/performance.md.
         self.assertNear(ours["saxpy", 2**20], short["saxpy"], plus=300)
 
     def test_reversing_the_variants_moves_no_figure(self):
@@ -118,6 +135,15 @@ class Timing(gpu_harness.Case):
         )
         verdicts = {row["versus"]["verdict"] for row in rows.values() if row["versus"]}
         self.assertLessEqual(verdicts, {"same", "unclear"})
+
+    def test_a_kernel_with_two_times_ends_early_and_shows_both(self):
+        rows = [r for r in self.rows(TWO_TIMES).values() if r["run"]["stopped"] == "two_modes"]
+        self.assertTrue(rows)
+        for row in rows:
+            text = next(f["text"] for f in row["findings"] if f["rule"] == "two-modes")
+            print(row["run"]["ci_ns"], text)
+            self.assertLessEqual(len(row["run"]["samples_ns"]), 320)
+            self.assertRegex(text, r"near 10[01] µs .* and 10[78] µs.* average is 10[2-6] µs")
 
     def test_a_warm_cache_is_faster_than_a_cold_one(self):
         rows = self.rows(SAXPY + "params: {n: 2**19, a: 2}\nsweep: {cache: [cold, warm]}")
