@@ -3,9 +3,6 @@
 usage: cupti_reference.py LIBCUPTI CUBIN serial|concurrent N
 
 The cubin holds the kernels of SOURCE. Prints the medians for empty and saxpy in nanoseconds.
-
-Where a short kernel's buffers lie, and how L2 was flushed, move its own time by as much as the
-timers may differ. So both are as jitscope has them, and only the timer is another.
 """
 
 import ctypes
@@ -26,17 +23,13 @@ extern "C" __global__ void scramble(float *x, unsigned seed) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x, bits = (i + seed) * 2654435761u;
   x[i] = ((bits ^ bits >> 15) * 2246822519u >> 8) * 0x1p-24f;
 }
-extern "C" __global__ void flush(float4 *x, int n) {
-#pragma unroll 1
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
-    float4 v = __ldcg(x + i);
-    if (v.x + v.y + v.z + v.w < 0) x->x = 1;
-  }
+extern "C" __global__ void flush(float4 *x) {
+  float4 v = x[blockIdx.x * blockDim.x + threadIdx.x];
+  if (v.x + v.y + v.z + v.w < 0) x->x = 1;
 }
 """
 KINDS = {"serial": 3, "concurrent": 10}
-GUARD_BYTES = 4096
-SM_COUNT, L2_BYTES = 16, 38  # the driver's numbers for these attributes
+FLUSH_BYTES = 256 << 20
 ROUNDS = 100
 
 
@@ -82,16 +75,9 @@ def measure(library, cubin, kind, n):
     call(cuda.cuDevicePrimaryCtxRetain, byref(context), 0)
     call(cuda.cuCtxSetCurrent, context)
     call(cuda.cuModuleLoadData, byref(module), cubin)
-    sm_count, l2_bytes = c_int(), c_int()
-    call(cuda.cuDeviceGetAttribute, byref(sm_count), SM_COUNT, 0)
-    call(cuda.cuDeviceGetAttribute, byref(l2_bytes), L2_BYTES, 0)
-    flush_bytes = l2_bytes.value * 5 // 2
     x, y, scratch = c_uint64(), c_uint64(), c_uint64()
-    call(cuda.cuMemAlloc_v2, byref(scratch), c_size_t(flush_bytes))
-    call(cuda.cuMemsetD8_v2, scratch, 0, c_size_t(flush_bytes))
-    for buffer in (x, y):
-        call(cuda.cuMemAlloc_v2, byref(buffer), c_size_t(2 * (4 * n + 2 * GUARD_BYTES)))
-        buffer.value += GUARD_BYTES
+    for buffer, size in ((x, 4 * n), (y, 4 * n), (scratch, FLUSH_BYTES)):
+        call(cuda.cuMemAlloc_v2, byref(buffer), c_size_t(size))
 
     def launch(name, threads, *args):
         function = c_void_p()
@@ -102,13 +88,13 @@ def measure(library, cubin, kind, n):
 
     launch(b"scramble", n, x, c_int(1))
     launch(b"scramble", n, y, c_int(1 << 30))
+    launch(b"scramble", FLUSH_BYTES // 4, scratch, c_int(7))
     call(cuda.cuCtxSynchronize)
-    flush = (b"flush", sm_count.value * 2048, scratch, c_int(flush_bytes // 16))
     recorder = Recorder(library, KINDS[kind])
     for _ in range(ROUNDS):
-        launch(*flush)
+        launch(b"flush", FLUSH_BYTES // 16, scratch)
         launch(b"empty", 1)
-        launch(*flush)
+        launch(b"flush", FLUSH_BYTES // 16, scratch)
         launch(b"saxpy", n, c_int(n), c_float(0.001), x, y)
         call(cuda.cuCtxSynchronize)
     durations = recorder.durations()
