@@ -43,7 +43,7 @@ static const struct rule {
     {"graph", finding_graph},
     {"bandwidth", finding_bandwidth, SAID_ONCE},
     {"few-blocks", finding_few_blocks, SAID_ONCE},
-    {"two-modes", finding_two_modes},
+    {"two-modes", finding_two_modes, SAID_ONCE},
     {"too-short", finding_too_short},
     {"noisy", finding_noisy},
 };
