@@ -106,11 +106,12 @@ static bool point_step(const struct step_spec *spec, const int64_t *positions,
     FOR_EACH (argument, step->arguments)
         FOR_EACH (pointer, argument->pointers) {
             const struct buffer *buffer = &buffers[positions[pointer->buffer]];
-            const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
-            if (pointer->buffer_offset > buffer->count)
+            if (pointer->buffer_offset > buffer->count) {
+                const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
                 return error_at(err, place ? place : &spec->place,
                                 "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
                                 buffer->name, pointer->buffer_offset, buffer->count);
+            }
             pointer->buffer = positions[pointer->buffer];
             pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
         }
