@@ -111,7 +111,9 @@ bool file_write(const char *path, struct blob bytes, struct error *err) {
     struct arena *arena = arena_create();
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    bool ok = exists && !S_ISREG(old.st_mode)
+    int fd = path_descriptor(path);
+    bool ok = fd >= 0 ? file_write_all(fd, bytes)
+              : exists && !S_ISREG(old.st_mode)
                   ? write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes)
                   : replace(arena, path_absolute(arena, path), exists ? &old : NULL, bytes);
     if (!ok)
@@ -123,6 +125,12 @@ bool file_write(const char *path, struct blob bytes, struct error *err) {
 bool file_can_write(const char *path, struct error *err) {
     if (file_is_folder(path))
         return error_input(err, "cannot write %s: it is a folder", path);
+    int fd = path_descriptor(path);
+    if (fd >= 0) {
+        int flags = fcntl(fd, F_GETFL);
+        return (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) ||
+               error_input(err, "cannot write %s: descriptor %d is not open for writing", path, fd);
+    }
     struct arena *arena = arena_create();
     struct stat info;
     bool special = stat(path, &info) == 0 && !S_ISREG(info.st_mode);
@@ -139,6 +147,18 @@ bool file_exists(const char *path) {
 bool file_is_folder(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool file_same(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool file_would_be_lost(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0 &&
+           path_descriptor(path) < 0;
 }
 
 bool file_make_folder(const char *path, struct error *err) {
@@ -207,6 +227,38 @@ const char *path_folder(struct arena *arena, const char *path) {
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool path_has_ending(const char *path, const char *endings) {
+    const char *dot = strrchr(path_name(path), '.');
+    for (size_t size; dot && *endings; endings += size + (endings[size] == ' ')) {
+        size = strcspn(endings, " ");
+        if (strncasecmp(dot + 1, endings, size) == 0 && !dot[1 + size])
+            return true;
+    }
+    return false;
+}
+
+/* Links are followed one at a time, since realpath would go on to the file behind the descriptor.
+ */
+int path_descriptor(const char *path) {
+    enum { MOST_LINKS = 40 };
+    struct arena *arena = arena_create();
+    const char *ours = path_absolute(arena, "/proc/self/fd");
+    long fd = -1;
+    for (int links = 0; path && links < MOST_LINKS; links++) {
+        const char *folder = path_absolute(arena, path_folder(arena, path));
+        char target[PATH_MAX], *end;
+        if (text_equal(folder, ours)) {
+            fd = strtol(path_name(path), &end, 10);
+            fd = *end || end == path_name(path) || fd < 0 || fd > INT_MAX ? -1 : fd;
+            break;
+        }
+        ssize_t size = readlink(path, target, sizeof target);
+        path = size > 0 ? path_join(arena, folder, arena_copy(arena, target, (size_t)size)) : NULL;
+    }
+    arena_destroy(arena);
+    return (int)fd;
 }
 
 const char *path_absolute(struct arena *arena, const char *path) {
