@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "experiment/arguments.h"
+#include "experiment/data_file.h"
 #include "experiment/fills.h"
 
 /* What all of a case's trials make of one buffer. */
@@ -65,6 +66,13 @@ static bool ask_for_type(const struct buffer_spec *spec, int64_t pointee_bytes, 
         words ? "f32" : "u8");
 }
 
+static bool resolve_fill(struct arena *arena, const struct buffer_spec *spec,
+                         const struct fill_limits *limits, struct buffer *buffer,
+                         struct error *err) {
+    return data_file_suits(&spec->file, buffer->type, &spec->fill_place, err) &&
+           fills_resolve(arena, spec, limits, buffer, err);
+}
+
 static bool resolve_buffers(struct arena *arena, struct binding *binding,
                             const struct buffer_use *uses, const struct shared_buffer *shared,
                             int64_t *positions, struct error *err) {
@@ -82,7 +90,7 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
             return ask_for_type(spec, uses[i].pointee_bytes, err);
         struct fill_limits limits = shared[i].limits;
         fill_limits_add(&limits, buffer->type);
-        if (!fills_resolve(arena, spec, &limits, buffer, err))
+        if (!resolve_fill(arena, spec, &limits, buffer, err))
             return false;
     }
     return true;
@@ -149,7 +157,7 @@ static bool bind_symbol(struct arena *arena, struct binding *binding,
     *buffer = (struct buffer){.symbol = found->symbol, .type = type, .count = found->bytes / size};
     struct fill_limits limits = {0};
     fill_limits_add(&limits, type);
-    return fills_resolve(arena, spec, &limits, buffer, err);
+    return resolve_fill(arena, spec, &limits, buffer, err);
 }
 
 static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
@@ -167,7 +175,7 @@ static bool bind_check(struct arena *arena, struct binding *binding, struct erro
         struct buffer *expected = LIST_PUSH(arena, binding->check.expected);
         expected->type = spec->file.type ? spec->file.type : judged->type;
         expected->count = judged->compare == COMPARE_SUM ? 0 : judged->count;
-        if (!fills_resolve(arena, spec, NULL, expected, err))
+        if (!resolve_fill(arena, spec, NULL, expected, err))
             return false;
     }
     return true;

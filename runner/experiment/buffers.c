@@ -23,7 +23,7 @@ static bool read_file(struct scope *scope, const struct node *node, struct buffe
     }
     spec->fill = FILL_FILE;
     spec->file = *file;
-    return true;
+    return !spec->type || data_file_suits(file, spec->type, &node->place, planning->err);
 }
 
 /* A list of plain numbers is the same for every trial, and may be long. */

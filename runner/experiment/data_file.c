@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "experiment/data_format.h"
 
 enum { HEAD_BYTES = 1 << 16 };
 
@@ -74,10 +75,9 @@ bool data_file_describe(struct arena *arena, const char *path, struct blob head,
                         struct data_file *file, struct error *err) {
     const unsigned char *bytes = (const unsigned char *)head.data;
     *file = (struct data_file){path, .bytes = file_bytes};
-    if (text_ends(path, ".npz"))
-        return error_input(err, "%s is an archive; save one array with numpy.save", path);
     if (head.size < 12 || memcmp(bytes, "\x93NUMPY", 6) != 0)
-        return !text_ends(path, ".npy") || error_input(err, "%s is not a .npy file", path);
+        return text_ends(path, ".npy") ? error_input(err, "%s is not a .npy file", path)
+                                       : data_format_check(arena, head, file, err);
     size_t start = bytes[6] == 1 ? 10 : 12, length = 0;
     for (size_t at = start; at-- > 8;)
         length = length << 8 | bytes[at];
@@ -97,4 +97,11 @@ bool data_file_open(struct arena *arena, const char *path, struct data_file *fil
     size_t wanted = size < HEAD_BYTES ? (size_t)size : HEAD_BYTES;
     return file_read_part(path, 0, head, wanted, err) &&
            data_file_describe(arena, path, (struct blob){head, wanted}, size, file, err);
+}
+
+bool data_file_suits(const struct data_file *file, enum scalar_type type, const struct place *place,
+                     struct error *err) {
+    return file->raw_use == RAW_ANY || scalar_bytes(type) == 1 ||
+           (file->raw_use == RAW_INTEGERS && !scalar_is_float(type)) ||
+           error_at(err, place, "%s", file->refusal);
 }

@@ -1,5 +1,8 @@
 #include "experiment/plan.h"
 
+#include "base/file.h"
+#include "base/hash.h"
+#include "experiment/data_file.h"
 #include "experiment/measure.h"
 #include "experiment/pairing.h"
 #include "experiment/trial.h"
@@ -90,4 +93,35 @@ struct plan *plan_expand(struct arena *arena, const struct experiment *experimen
     struct plan *plan = NEW(arena, struct plan);
     *reads = (struct plan_reads){0};
     return expand(&planning, plan) ? plan : NULL;
+}
+
+static bool hash_files(struct map *hashes, struct buffer_specs specs, struct pairs *sources,
+                       struct error *err) {
+    struct arena *arena = hashes->arena;
+    FOR_EACH (spec, specs) {
+        struct data_file *file = &spec->file;
+        if (spec->fill != FILL_FILE || (file->hash = map_get(hashes, file->path)))
+            continue;
+        file->hash = hash_file(arena, file->path, err);
+        if (!file->hash)
+            return false;
+        map_put(hashes, file->path, file->hash);
+        const char *folder = path_absolute(arena, path_folder(arena, file->path));
+        const char *path = path_join(arena, folder, path_name(file->path));
+        if (!pairs_get(*sources, path))
+            LIST_ADD(
+                arena, *sources,
+                {.name = path, .value = arena_printf(arena, DATA_HASH_PREFIX "%s", file->hash)});
+    }
+    return true;
+}
+
+bool plan_hash_data(struct arena *arena, struct plan *plan, struct error *err) {
+    struct map hashes = {.arena = arena};
+    FOR_EACH (trial, plan->trials)
+        if (!hash_files(&hashes, trial->buffers, &plan->sources, err) ||
+            !hash_files(&hashes, trial->symbols, &plan->sources, err) ||
+            !hash_files(&hashes, trial->expected, &plan->sources, err))
+            return false;
+    return true;
 }

@@ -15,6 +15,10 @@ struct plan_reads {
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
                          const struct device *device, struct plan_reads *reads, struct error *err);
 
+/* Gives every data file its `hash`, and adds it to the plan's sources. It reads them whole, so it
+ * is for the one plan that is run. */
+bool plan_hash_data(struct arena *arena, struct plan *plan, struct error *err);
+
 struct selection {
     struct strings only;    /* patterns for trials' names; none means all */
     struct strings exactly; /* names that need nothing else to come along; none means all */

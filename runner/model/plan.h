@@ -11,11 +11,17 @@ struct word {
     struct place place;
 };
 
+/* What a file's bytes may be taken for. Text is for kernels that read its characters. */
+enum raw_use { RAW_ANY, RAW_INTEGERS, RAW_BYTES };
+
 /* A file of elements: raw, or .npy with a type of its own. */
 struct data_file {
     const char *path;
     enum scalar_type type; /* unknown when raw */
     int64_t offset, bytes; /* of the elements */
+    const char *hash;      /* of the whole file; NULL until plan_hash_data */
+    enum raw_use raw_use;
+    const char *refusal; /* the message for any other use */
 };
 
 enum fill_kind {
