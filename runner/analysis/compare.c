@@ -1,12 +1,14 @@
 #include "analysis/compare.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/compare_facts.h"
 #include "analysis/ranking.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "experiment/data_file.h"
 
 /* How far a figure may move between two processes with nothing changed. */
 struct noise {
@@ -83,7 +85,8 @@ struct tally {
     struct arena *arena;
     struct comparison *comparison;
     const struct match *match;
-    unsigned causes; /* a bit for each that this match saw */
+    bool code_changed, data_changed; /* in any of the files */
+    unsigned causes;                 /* a bit for each that this match saw */
     /* The last environment of each side, with its facts. */
     const struct environment *environments[2];
     struct facts machines[2];
@@ -121,17 +124,19 @@ static struct facts machine_of(struct tally *tally, size_t side, const struct re
     return tally->machines[side];
 }
 
-static void tally_match(struct tally *tally, const struct match *match, bool files_changed) {
+static void tally_match(struct tally *tally, const struct match *match) {
     struct arena *arena = tally->arena;
     struct comparison *comparison = tally->comparison;
     const struct result *a = match->before, *b = match->after;
     tally->match = match;
-    tally->causes = files_changed && match->other_code ? 1U << CAUSE_SOURCE : 0;
+    tally->causes = (tally->code_changed && match->other_code ? 1U << CAUSE_SOURCE : 0) |
+                    (tally->data_changed ? 1U << CAUSE_DATA : 0);
     note_differences(tally, machine_of(tally, 0, comparison->before, a),
                      machine_of(tally, 1, comparison->after, b));
     note_differences(tally, facts_of_trial(arena, a), facts_of_trial(arena, b));
-    /* The launch hash also covers shapes and modes, which have been named if they differ. */
-    unsigned named = 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING | 1U << CAUSE_CACHE;
+    /* The launch hash also covers data, shapes and modes, which have been named if they differ. */
+    unsigned named =
+        1U << CAUSE_DATA | 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING | 1U << CAUSE_CACHE;
     if (a->run && b->run && !(tally->causes & named) &&
         !text_equal(a->settings.launch_hash, b->settings.launch_hash))
         note_difference(tally, &(struct fact){"arguments or buffers", CAUSE_LAUNCH, "as before"},
@@ -140,29 +145,68 @@ static void tally_match(struct tally *tally, const struct match *match, bool fil
     comparison->causes = causes > comparison->causes ? causes : comparison->causes;
 }
 
-/* Files are matched by name, since two machines keep them in different folders. */
-static bool note_files(struct arena *arena, struct comparison *comparison) {
-    size_t known = comparison->differences.count;
-    struct pairs earlier = comparison->before->experiment.sources;
-    FOR_EACH (file, comparison->after->experiment.sources) {
-        const char *name = path_name(file->name), *was = NULL;
+/* The data files or the others, by name alone, since two machines keep them in different folders.
+ */
+static struct pairs files_of(struct arena *arena, const struct results *results, bool data) {
+    struct pairs files = {0};
+    FOR_EACH (file, results->experiment.sources)
+        if (text_starts(file->value, DATA_HASH_PREFIX) == data)
+            LIST_ADD(arena, files,
+                     {.name = path_name(file->name),
+                      .value = file->value + (data ? strlen(DATA_HASH_PREFIX) : 0)});
+    return files;
+}
+
+/* The earlier file of this name; among several, one with the same content. */
+static const struct pair *namesake(struct pairs earlier, const struct pair *file) {
+    const struct pair *found = NULL;
+    FOR_EACH (old, earlier)
+        if (text_equal(old->name, file->name) && !(found && text_equal(found->value, file->value)))
+            found = old;
+    return found;
+}
+
+static bool holds_content(struct pairs files, const struct pair *wanted) {
+    FOR_EACH (file, files)
+        if (text_equal(file->value, wanted->value))
+            return true;
+    return false;
+}
+
+/* For content that is new, under a name that is new: a file whose content is no longer read. */
+static const struct pair *replaced(struct pairs earlier, struct pairs later,
+                                   const struct pair *file) {
+    if (!holds_content(earlier, file))
         FOR_EACH (old, earlier)
-            if (text_equal(path_name(old->name), name) && !text_equal(was, file->value))
-                was = old->value;
-        if (was && !text_equal(was, file->value))
+            if (!holds_content(later, old) && !namesake(later, old))
+                return old;
+    return NULL;
+}
+
+static bool note_files(struct arena *arena, struct comparison *comparison, bool data) {
+    size_t known = comparison->differences.count;
+    struct pairs earlier = files_of(arena, comparison->before, data),
+                 later = files_of(arena, comparison->after, data);
+    FOR_EACH (file, later) {
+        const struct pair *old = namesake(earlier, file);
+        if (!old && data)
+            old = replaced(earlier, later, file);
+        if (old && !text_equal(old->value, file->value))
             LIST_ADD(arena, comparison->differences,
-                     {arena_printf(arena, "file %s", name), arena_printf(arena, "%.10s", was),
-                      arena_printf(arena, "%.10s", file->value)});
+                     {.name = arena_printf(arena, "%sfile %s", data ? "data " : "", file->name),
+                      .before = arena_printf(arena, "%.10s", old->value),
+                      .after = arena_printf(arena, "%.10s", file->value)});
     }
     return comparison->differences.count > known;
 }
 
 static void find_differences(struct arena *arena, struct comparison *comparison) {
     struct tally tally = {arena, comparison, .varied = {.arena = arena}};
-    bool files_changed = note_files(arena, comparison);
+    tally.code_changed = note_files(arena, comparison, false);
+    tally.data_changed = note_files(arena, comparison, true);
     FOR_EACH (match, comparison->matches)
         if (match->before && match->after)
-            tally_match(&tally, match, files_changed);
+            tally_match(&tally, match);
     FOR_EACH (difference, comparison->differences)
         if (difference->trials == comparison->matched && !map_get(&tally.varied, difference->name))
             difference->trial = NULL;

@@ -23,10 +23,11 @@ static bool check_input(const struct merge_input *input, const struct merge_inpu
         return error_input(err, "%s was interrupted; run shard %" PRId64 "/%" PRId64 " again",
                            input->name, shard->index, shard->count);
     if (!text_equal(results->experiment.plan_hash, first->results->experiment.plan_hash))
-        return error_input(err,
-                           "%s and %s are of different plans: the experiment, its sources or "
-                           "--set differed",
-                           first->name, input->name);
+        return error_input(
+            err,
+            "%s and %s are of different plans: the experiment, its sources, its data files or "
+            "--set differed",
+            first->name, input->name);
     if (shard->count != shard_of(first)->count)
         return error_input(err, "%s is one of %" PRId64 " shards, but %s is one of %" PRId64,
                            first->name, shard_of(first)->count, input->name, shard->count);

@@ -20,15 +20,25 @@ void document_describe_host(struct arena *arena, struct environment *environment
     }
 }
 
+static void add_data_hashes(struct text *all, struct buffer_specs specs) {
+    FOR_EACH (spec, specs)
+        if (spec->file.hash)
+            text_printf(all, "%s %s\n", spec->name, spec->file.hash);
+}
+
 /* Leaves out paths and the GPU, which may differ between the machines of one sharded run. */
 static const char *plan_hash(const struct run *run) {
     struct text all = {arena_create()};
     text_printf(&all, "%s\n%s\n%s\n", run->experiment->text,
                 text_join(all.arena, run->experiment->overrides, "\n"),
                 text_join(all.arena, run->options->selection.only, "\n"));
-    FOR_EACH (trial, run->plan->trials)
+    FOR_EACH (trial, run->plan->trials) {
         text_printf(&all, "%zu %s %s\n", trial->case_index, trial->name,
                     trial->settings.source_hash);
+        add_data_hashes(&all, trial->buffers);
+        add_data_hashes(&all, trial->symbols);
+        add_data_hashes(&all, trial->expected);
+    }
     const char *hash = hash_hex(run->arena, text_blob(&all));
     arena_destroy(all.arena);
     return hash;

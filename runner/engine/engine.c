@@ -6,6 +6,7 @@
 #include "compile/cache.h"
 #include "engine/builds.h"
 #include "engine/document.h"
+#include "engine/inputs.h"
 #include "engine/jit.h"
 #include "engine/listings.h"
 #include "engine/measure.h"
@@ -90,12 +91,24 @@ static void note_no_gpu(const struct run *run, bool uses_device) {
                         : ""));
 }
 
+static bool check_outputs(const struct run *run) {
+    if (!run->options->outputs.count)
+        return true;
+    struct strings inputs =
+        inputs_of_plan(run->arena, run->experiment, run->plan, run->inputs, run->engine->compilers);
+    FOR_EACH (output, run->options->outputs)
+        if (!inputs_spared(inputs, *output, run->err))
+            return false;
+    return true;
+}
+
 /* Planning on the assumed device first finds most mistakes before a GPU is woken. */
 static bool make_plan(struct run *run) {
     struct engine *engine = run->engine;
     struct plan_reads reads;
     struct error assumed = {0};
-    run->plan = engine_check(run->arena, run->experiment, &reads, &assumed);
+    struct plan *plan = engine_check(run->arena, run->experiment, &reads, &assumed);
+    run->plan = plan;
     run->inputs = reads.paths;
     if ((run->plan || reads.device) && !engine->looked_for_gpu) {
         if (!find_gpu(run))
@@ -107,12 +120,14 @@ static bool make_plan(struct run *run) {
     *run->err = assumed;
     run->device = engine->device ? engine->device : &device_assumed;
     if (engine->device && reads.device) {
-        run->plan = plan_expand(run->arena, run->experiment, run->device, &reads, run->err);
+        run->plan = plan = plan_expand(run->arena, run->experiment, run->device, &reads, run->err);
         run->inputs = reads.paths;
     }
-    if (run->plan)
-        engine->session.timeout_ns = run->plan->measure.timeout_ns;
-    return run->plan != NULL;
+    if (!plan)
+        return false;
+    engine->session.timeout_ns = plan->measure.timeout_ns;
+    return check_outputs(run) &&
+           (run->options->code_only || plan_hash_data(run->arena, plan, run->err));
 }
 
 static bool work(struct run *run) {
@@ -127,9 +142,30 @@ static bool work(struct run *run) {
     return options->code_only || measure_all(run);
 }
 
+/* listings_keep passes over the sources, by their real paths. So for that call, the sources are the
+ * files in its folder that are inputs of any kind, under any name. */
+static bool keep_code(struct run *run) {
+    struct arena *arena = run->arena;
+    struct strings inputs =
+        inputs_of_plan(arena, run->experiment, run->plan, run->inputs, run->engine->compilers);
+    struct strings present = file_glob_in(arena, run->options->keep, "*");
+    struct pairs *sources = &run->results->experiment.sources, recorded = *sources;
+    *sources = (struct pairs){0};
+    FOR_EACH (path, present) {
+        if (!path_has_ending(*path, "ptx cubin sass log") || !inputs_find(inputs, *path))
+            continue;
+        LIST_ADD(arena, *sources, {.name = path_absolute(arena, *path), .value = ""});
+        if (run->options->note)
+            run->options->note(arena_printf(arena, "--keep leaves the input %s as it is", *path));
+    }
+    bool ok = listings_keep(run);
+    *sources = recorded;
+    return ok;
+}
+
 static bool show_code(struct run *run) {
     return (!run->options->listings || listings_add(run)) &&
-           (!run->options->keep || listings_keep(run));
+           (!run->options->keep || keep_code(run));
 }
 
 static bool any_timed(const struct run *run) {

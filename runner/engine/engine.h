@@ -8,11 +8,12 @@ struct engine_options {
     int64_t device;
     size_t jobs; /* compiles at once; 0 to suit the machine */
     bool no_gpu, require_gpu;
-    bool fresh;       /* ignore cached builds */
-    bool listings;    /* fill the results' listings */
-    bool code_only;   /* compile and inspect, but run nothing; a GPU still compiles PTX */
-    bool stay_warm;   /* keep the workers for another run */
-    const char *keep; /* a folder for PTX, cubins, SASS and logs, or NULL */
+    bool fresh;           /* ignore cached builds */
+    bool listings;        /* fill the results' listings */
+    bool code_only;       /* compile and inspect, but run nothing; a GPU still compiles PTX */
+    bool stay_warm;       /* keep the workers for another run */
+    const char *keep;     /* a folder for PTX, cubins, SASS and logs, or NULL */
+    struct pairs outputs; /* option to path; a plan that reads one of these is not run */
     struct selection selection;
     /* Either may be NULL. A note is for the user to read; progress is replaced by the next. */
     void (*note)(const char *text);
