@@ -5,7 +5,6 @@
 #include "cli/console.h"
 #include "cli/history.h"
 #include "cli/outputs.h"
-#include "model/json.h"
 #include "report/changes.h"
 #include "report/markdown.h"
 
@@ -37,6 +36,14 @@ static bool find_runs(const struct arguments *arguments, const char *paths[2], s
         return true;
     }
     struct strings saved = history_of(arguments->arena, first);
+    const char *unfinished = history_unfinished(arguments->arena, first);
+    if (unfinished && saved.count && option_value(arguments, "fail-above")) {
+        paths[0] = saved.items[0];
+        paths[1] = unfinished;
+        return true;
+    }
+    if (unfinished)
+        console_note("jitscope: the last run of %s is unfinished, and is left out", first);
     if (saved.count >= 2) {
         paths[0] = saved.items[1];
         paths[1] = saved.items[0];
@@ -65,6 +72,11 @@ static bool show(const struct arguments *arguments, const struct document *docum
 static enum exit_status gate(const struct comparison *comparison, double limit) {
     if (isnan(limit))
         return EXIT_OK;
+    if (!comparison->after->complete) {
+        console_note(
+            "jitscope: the later run is unfinished, so it cannot pass --fail-above; run it again");
+        return EXIT_TRIAL_FAILED;
+    }
     FOR_EACH (match, comparison->matches)
         if (compare_regressed(match, limit))
             return EXIT_TRIAL_FAILED;
@@ -82,15 +94,15 @@ static enum exit_status compare(const struct arguments *arguments) {
     if (!read_limit(option_value(arguments, "fail-above"), &options.limit, &err) ||
         !outputs_check(arguments, &err) || !find_runs(arguments, paths, &err))
         return console_fail(&err);
-    const struct results *before = results_read(arena, paths[0], &err);
-    const struct results *after = before ? results_read(arena, paths[1], &err) : NULL;
+    const struct results *before = outputs_read_results(arguments, paths[0], &err);
+    const struct results *after = before ? outputs_read_results(arguments, paths[1], &err) : NULL;
     if (!after)
         return console_fail(&err);
     bool named = arguments->operands.count == 2;
     options.before_name = named ? paths[0] : "the run before last";
     options.after_name = named ? paths[1] : "the last run";
     struct comparison comparison = compare_runs(arena, before, after);
-    if (!comparison.matched) {
+    if (!comparison.matched && (after->complete || isnan(options.limit))) {
         error_input(&err, "%s and %s have no trial in common: trials match by name and by params",
                     options.before_name, options.after_name);
         return console_fail(&err);
@@ -107,7 +119,9 @@ const struct command compare_command = {
     .summary = "Compare two runs, and list what else differed between them.",
     .about =
         "Given an experiment, it compares that experiment's last two runs. A time has changed\n"
-        "only when it moved by more than two runs of the same thing can differ.",
+        "only when it moved by more than two runs of the same thing can differ. A later run that "
+        "is\n"
+        "unfinished never passes --fail-above.",
     .options = {compare_options},
     .run = compare,
 };

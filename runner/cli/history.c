@@ -80,6 +80,23 @@ struct strings history_of(struct arena *arena, const char *experiment_path) {
     return whole_runs(arena, path_absolute(arena, experiment_path), NULL);
 }
 
+const char *history_unfinished(struct arena *arena, const char *experiment_path) {
+    const char *experiment = key_of(arena, path_absolute(arena, experiment_path));
+    struct saved_runs runs = list_saved(arena);
+    FOR_EACH (run, runs) {
+        if (!text_equal(run->experiment, experiment))
+            continue;
+        if (run->whole)
+            break;
+        /* A part may also be a shard that ran to its end. */
+        struct error damaged;
+        const struct results *part = results_read(arena, run->path, &damaged);
+        if (part && !part->complete)
+            return run->path;
+    }
+    return NULL;
+}
+
 const struct results *history_last(struct arena *arena, const struct results *current) {
     struct strings paths = whole_runs(arena, current->experiment.path, gpu_key(arena, current));
     struct error damaged;

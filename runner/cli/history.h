@@ -16,3 +16,6 @@ const struct results *history_last(struct arena *arena, const struct results *cu
 bool history_save(const struct results *results, struct error *err);
 /* The files of an experiment's complete runs on the GPU that it last ran on, the newest first. */
 struct strings history_of(struct arena *arena, const char *experiment_path);
+/* The file of an unfinished run of the experiment, on any GPU, since its last complete one; or
+ * NULL. */
+const char *history_unfinished(struct arena *arena, const char *experiment_path);

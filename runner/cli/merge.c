@@ -2,7 +2,6 @@
 
 #include "cli/console.h"
 #include "cli/outputs.h"
-#include "model/json.h"
 
 static enum exit_status merge(const struct arguments *arguments) {
     struct arena *arena = arguments->arena;
@@ -11,7 +10,7 @@ static enum exit_status merge(const struct arguments *arguments) {
         return console_fail(&err);
     LIST(struct merge_input) inputs = {0};
     FOR_EACH (path, arguments->operands) {
-        const struct results *shard = results_read(arena, *path, &err);
+        const struct results *shard = outputs_read_results(arguments, *path, &err);
         if (!shard)
             return console_fail(&err);
         LIST_ADD(arena, inputs, {*path, shard});

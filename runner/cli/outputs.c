@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/process.h"
 #include "cli/console.h"
+#include "engine/inputs.h"
 #include "model/json.h"
 #include "report/csv.h"
 #include "report/html.h"
@@ -76,7 +77,7 @@ struct blob outputs_draw(struct arena *arena, const struct document *document) {
 }
 
 bool outputs_is_standard(const char *path) {
-    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
+    return text_equal(path, "-") || (path && path_descriptor(path) == STDOUT_FILENO);
 }
 
 /* One spelling for each file, whether or not it exists yet. */
@@ -102,13 +103,58 @@ bool outputs_check(const struct arguments *arguments, struct error *err) {
         LIST_ADD(arena, taken, {file, option});
         if (outputs_is_standard(path))
             continue;
-        FOR_EACH (operand, arguments->operands)
-            if (text_equal(identity(arena, *operand), file))
-                return error_input(err, "--%s would overwrite the input %s", option, *operand);
-        if (!file_can_write(path, err))
+        if (!inputs_spared(arguments->operands, (struct pair){.name = option, .value = path},
+                           err) ||
+            !file_can_write(path, err))
             return false;
     }
     return true;
+}
+
+struct pairs outputs_files(const struct arguments *arguments) {
+    struct pairs files = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *path = option_value(arguments, formats[i].option);
+        if (path && !outputs_is_standard(path))
+            LIST_ADD(arguments->arena, files, {.name = formats[i].option, .value = path});
+    }
+    return files;
+}
+
+/* A trial that was left out, or whose compile was cut short, has not told of its headers. */
+static bool spares(struct arena *arena, struct strings inputs, struct pair output,
+                   struct error *err) {
+    const char *real = path_absolute(arena, output.value);
+    return inputs_spared(inputs, output, err) &&
+           (!path_has_ending(real, "cu cuh h hh hpp hxx inc inl") || !file_would_be_lost(real) ||
+            error_input(err, "--%s would overwrite the source %s", output.name, output.value));
+}
+
+bool outputs_spare(const struct arguments *arguments, struct strings inputs, struct error *err) {
+    struct pairs files = outputs_files(arguments);
+    FOR_EACH (output, files)
+        if (!spares(arguments->arena, inputs, *output, err))
+            return false;
+    return true;
+}
+
+static struct strings named_by(struct arena *arena, const struct results *results) {
+    struct strings paths = {0};
+    if (results->experiment.path)
+        LIST_ADD(arena, paths, results->experiment.path);
+    FOR_EACH (source, results->experiment.sources)
+        LIST_ADD(arena, paths, source->name);
+    return paths;
+}
+
+const struct results *outputs_read_results(const struct arguments *arguments, const char *path,
+                                           struct error *err) {
+    const struct results *results = results_read(arguments->arena, path, err);
+    if (!results)
+        return NULL;
+    struct strings inputs = named_by(arguments->arena, results);
+    LIST_ADD(arguments->arena, inputs, path);
+    return outputs_spare(arguments, inputs, err) ? results : NULL;
 }
 
 bool outputs_want_listings(const struct arguments *arguments) {
@@ -116,18 +162,21 @@ bool outputs_want_listings(const struct arguments *arguments) {
 }
 
 /* A failure is kept in `err`; one that was there already is printed to make room. */
+static void keep_failure(const struct error *failure, bool *ok, struct error *err) {
+    if (!*ok)
+        console_fail(err);
+    *err = *failure;
+    *ok = false;
+}
+
 static void emit(const char *path, struct blob (*make)(struct request), struct request request,
                  bool *ok, struct error *err) {
     struct error failure;
     request.arena = arena_create();
     struct blob bytes = make(request);
     if (!(outputs_is_standard(path) ? console_write(bytes, &failure)
-                                    : file_write(path, bytes, &failure))) {
-        if (!*ok)
-            console_fail(err);
-        *err = failure;
-        *ok = false;
-    }
+                                    : file_write(path, bytes, &failure)))
+        keep_failure(&failure, ok, err);
     arena_destroy(request.arena);
 }
 
@@ -136,10 +185,16 @@ bool outputs_write(const struct arguments *arguments, const struct results *resu
     struct request request = {
         .results = results,
         .options = {.all = option_value(arguments, "all") != NULL, .previous = previous}};
+    struct strings inputs = named_by(arguments->arena, results);
     bool ok = true, wants_table = true;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *path = option_value(arguments, formats[i].option);
-        if (path)
+        struct pair output = {.name = formats[i].option, .value = path};
+        struct error failure;
+        if (path && !outputs_is_standard(path) &&
+            !spares(arguments->arena, inputs, output, &failure))
+            keep_failure(&failure, &ok, err);
+        else if (path)
             emit(path, formats[i].make, request, &ok, err);
         wants_table &= !outputs_is_standard(path);
     }

@@ -10,10 +10,18 @@ extern const struct option output_options[];
 /* Refuses outputs that cannot be written, or that would overwrite each other or one of the
  * command's operands. For calling before the work. */
 bool outputs_check(const struct arguments *arguments, struct error *err);
+/* Each output that is not standard output: its option, and its path. */
+struct pairs outputs_files(const struct arguments *arguments);
+/* Refuses outputs that would overwrite one of `inputs`, or any source or header. */
+bool outputs_spare(const struct arguments *arguments, struct strings inputs, struct error *err);
+/* Reads results, and refuses outputs that would overwrite them or a file that they name. */
+const struct results *outputs_read_results(const struct arguments *arguments, const char *path,
+                                           struct error *err);
 /* Whether any of them shows PTX or SASS. */
 bool outputs_want_listings(const struct arguments *arguments);
 /* Writes every output that was asked for, and the table unless standard output is taken. One that
- * fails does not stop the others. `previous` is this experiment's last run, or NULL. */
+ * fails does not stop the others. `previous` is this experiment's last run, or NULL. A file
+ * that the results name, such as a header, is never replaced. */
 bool outputs_write(const struct arguments *arguments, const struct results *results,
                    const struct results *previous, struct error *err);
 /* The exit status that these results call for. */

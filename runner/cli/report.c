@@ -1,13 +1,12 @@
 #include "cli/console.h"
 #include "cli/outputs.h"
-#include "model/json.h"
 
 static enum exit_status report(const struct arguments *arguments) {
     struct error err;
     if (!outputs_check(arguments, &err))
         return console_fail(&err);
     const struct results *results =
-        results_read(arguments->arena, arguments->operands.items[0], &err);
+        outputs_read_results(arguments, arguments->operands.items[0], &err);
     if (!results || !outputs_write(arguments, results, NULL, &err))
         return console_fail(&err);
     return outputs_status(results);

@@ -1,5 +1,8 @@
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/file.h"
 #include "base/process.h"
 #include "base/watch.h"
 #include "cli/console.h"
@@ -33,11 +36,47 @@ static bool read_options(const struct arguments *arguments, struct engine_option
     if (!session_options(arguments, options, err))
         return false;
     options->keep = option_value(arguments, "keep");
+    options->outputs = outputs_files(arguments);
+    if (options->keep)
+        LIST_ADD(arguments->arena, options->outputs, {.name = "keep", .value = options->keep});
     options->listings = option_value(arguments, "listings") || outputs_want_listings(arguments);
     options->stay_warm = option_value(arguments, "watch");
     options->selection.only = option_values(arguments, "only");
     return read_shard(option_value(arguments, "shard"), &options->selection, err) &&
            outputs_check(arguments, err);
+}
+
+static bool any_timed(const struct results *results) {
+    FOR_EACH (result, results->results) {
+        if (result->run)
+            return true;
+        for (enum phase phase = 0; result->startup && phase < PHASE_COUNT; phase++)
+            if (!isnan(result->startup->phases[phase].ns))
+                return true;
+    }
+    return false;
+}
+
+/* For a run that ended before it timed anything, which is worth less than any earlier one. */
+static void drop_replacing_outputs(struct arguments *arguments) {
+    struct arguments all = *arguments;
+    struct pairs files = outputs_files(&all);
+    memset(&arguments->options, 0, sizeof arguments->options);
+    FOR_EACH (given, all.options)
+        if (pairs_get(files, given->option->name) && file_would_be_lost(given->value))
+            console_note("jitscope: nothing was timed, so %s is left as it was", given->value);
+        else
+            LIST_ADD(all.arena, arguments->options, *given);
+}
+
+/* So that the history knows of a run that was interrupted before it had any results. */
+static const struct results *empty_results(struct arena *arena,
+                                           const struct experiment *experiment) {
+    struct results *results = layout_new(arena, &results_layout);
+    results->format = RESULTS_FORMAT;
+    results->experiment.name = experiment->name;
+    results->experiment.path = path_absolute(arena, experiment->path);
+    return results;
 }
 
 static enum exit_status run_once(struct arena *arena, const struct arguments *arguments,
@@ -46,11 +85,16 @@ static enum exit_status run_once(struct arena *arena, const struct arguments *ar
     const struct experiment *experiment = session_experiment(arena, arguments, &ended);
     const struct results *results =
         experiment ? engine_run(engine, arena, experiment, inputs, &ended) : NULL;
-    if (!results || (!results->complete && !results->results.count))
+    if (!results && experiment && ended.kind == ERROR_INTERRUPTED)
+        results = empty_results(arena, experiment);
+    if (!results)
         return console_fail(&ended);
     struct arguments own = *arguments;
     own.arena = arena;
-    bool written = outputs_write(&own, results, history_last(arena, results), &err);
+    if (!results->complete && !any_timed(results))
+        drop_replacing_outputs(&own);
+    bool written = (!results->complete && !results->results.count) ||
+                   outputs_write(&own, results, history_last(arena, results), &err);
     enum exit_status status = written ? outputs_status(results) : console_fail(&err);
     if (!history_save(results, &err))
         console_note("jitscope: warning: this run is not in the history: %s", err.message);

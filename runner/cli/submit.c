@@ -7,6 +7,8 @@
 #include "base/unicode.h"
 #include "cli/console.h"
 #include "cli/outputs.h"
+#include "cli/session.h"
+#include "engine/inputs.h"
 
 enum { MOST_SHARDS = 10000, TIMEOUT_S = 300 };
 
@@ -121,19 +123,13 @@ static bool check_sbatch_options(struct strings words, struct error *err) {
 /* A slip in the file is better found now than after an hour in the queue. */
 static bool check_experiment(const struct arguments *arguments, struct error *err) {
     struct arena *arena = arguments->arena;
-    struct strings argv = {0}, overrides = option_values(arguments, "set");
-    LIST_ADD(arena, argv, process_self(arena));
-    LIST_ADD(arena, argv, "check");
-    FOR_EACH (override, overrides)
-        LIST_ADD(arena, argv, arena_printf(arena, "--set=%s", *override));
-    LIST_ADD(arena, argv, "--");
-    LIST_ADD(arena, argv, arguments->operands.items[0]);
-    struct process_output output;
-    if (!process_capture(arena, argv, TIMEOUT_S, &output, err))
-        return false;
-    const char *message = text_trim(arena, unicode_repair(arena, output.errors));
-    return output.wait_status == 0 ||
-           error_input(err, "%s", message + (text_starts(message, "jitscope: ") ? 10 : 0));
+    struct plan_reads reads;
+    const struct experiment *experiment = session_experiment(arena, arguments, err);
+    const struct plan *plan = experiment ? engine_check(arena, experiment, &reads, err) : NULL;
+    return plan &&
+           outputs_spare(
+               arguments,
+               inputs_of_plan(arena, experiment, plan, reads.paths, compilers_find(arena)), err);
 }
 
 static const char *default_folder(struct arena *arena, const char *experiment) {
@@ -164,7 +160,8 @@ static bool plan_job(const struct arguments *arguments, struct job *job, struct 
                            "--folder other than %s",
                            job->folder);
     FOR_EACH (given, arguments->options)
-        if (is_in(given->option, output_options) && outputs_is_standard(given->value))
+        if (is_in(given->option, output_options) &&
+            (outputs_is_standard(given->value) || path_descriptor(given->value) >= 0))
             return error_input(err, "--%s needs a file here: the merge runs later, as a job",
                                given->option->name);
     return check_sbatch_options(arguments->passed_on, err) && outputs_check(arguments, err) &&

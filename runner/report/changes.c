@@ -205,6 +205,9 @@ static void add_gate(struct arena *arena, struct section *section,
         note.text = arena_printf(arena, "%zu trial%s regressed.", regressed,
                                  units_plural((double)regressed));
         note.tone = TONE_BAD;
+    } else if (!comparison->after->complete) {
+        note.text = "failed, because the later run is unfinished.";
+        note.tone = TONE_BAD;
     } else if (doubtful) {
         note.text = arena_printf(arena,
                                  "no clear regression; %zu figure%s rose by more than that, but "
