@@ -105,13 +105,21 @@ static void describe_binding(struct arena *arena, struct item *item) {
         probe && !probe->failure && same_sizes(timed, probe) ? probe : timed;
     struct signature *signature = NEW(arena, struct signature);
     signature->kernels = typed->signature.kernels;
-    if (item->trial->symbols.count)
-        FOR_EACH (variable, timed->signature.variables) {
-            struct variable *kept = LIST_PUSH(arena, signature->variables);
-            *kept = *variable;
-            FOR_EACH (other, typed->signature.variables)
-                kept->type = text_equal(other->name, kept->name) ? other->type : kept->type;
-        }
+    FOR_EACH (variable, timed->signature.variables) {
+        bool is_wanted = !is_library_constant(variable);
+        FOR_EACH (spec, item->trial->symbols)
+            is_wanted |=
+                text_equal(spec->name, variable->name) || text_equal(spec->name, variable->symbol);
+        if (!is_wanted)
+            continue;
+        struct variable *kept = LIST_PUSH(arena, signature->variables);
+        *kept = *variable;
+        FOR_EACH (other, typed->signature.variables)
+            if (text_equal(other->name, kept->name)) {
+                kept->type = other->type;
+                kept->record = other->record;
+            }
+    }
     item->binding = (struct binding){item->trial, signature, typed->symbols};
 }
 

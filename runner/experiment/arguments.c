@@ -45,6 +45,8 @@ static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struc
              {leaf->offset, (int64_t)value->buffer, (int64_t)value->number.whole});
     packing->uses[value->buffer].is_bool |= leaf->is_bool;
     packing->uses[value->buffer].pointee_bytes = leaf->pointee_bytes;
+    if (leaf->pointee.members.count && !value->number.whole)
+        packing->uses[value->buffer].record = leaf->pointee;
     return settle_type(slot, value, value->stated ? value->stated : leaf->type);
 }
 

@@ -9,6 +9,7 @@ struct buffer_use {
     bool used, is_bool;
     enum scalar_type type;
     int64_t pointee_bytes; /* 0 when it is unknown */
+    struct record record;  /* of a pointer to its start */
 };
 
 struct packing {

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "experiment/arguments.h"
-#include "experiment/data_file.h"
 #include "experiment/fills.h"
+#include "experiment/variables.h"
 
 /* What all of a case's trials make of one buffer. */
 struct shared_buffer {
     enum scalar_type type; /* the first that any trial inferred */
     struct fill_limits limits;
+    struct record record; /* likewise */
 };
 
 static bool pack_steps(struct packing *packing, struct binding *binding) {
@@ -66,13 +67,6 @@ static bool ask_for_type(const struct buffer_spec *spec, int64_t pointee_bytes, 
         words ? "f32" : "u8");
 }
 
-static bool resolve_fill(struct arena *arena, const struct buffer_spec *spec,
-                         const struct fill_limits *limits, struct buffer *buffer,
-                         struct error *err) {
-    return data_file_suits(&spec->file, buffer->type, &spec->fill_place, err) &&
-           fills_resolve(arena, spec, limits, buffer, err);
-}
-
 static bool resolve_buffers(struct arena *arena, struct binding *binding,
                             const struct buffer_use *uses, const struct shared_buffer *shared,
                             int64_t *positions, struct error *err) {
@@ -88,9 +82,10 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
                                       : fallback_type(trial, uses, shared, i);
         if (!buffer->type)
             return ask_for_type(spec, uses[i].pointee_bytes, err);
+        buffer->record = uses[i].record.bytes ? uses[i].record : shared[i].record;
         struct fill_limits limits = shared[i].limits;
         fill_limits_add(&limits, buffer->type);
-        if (!resolve_fill(arena, spec, &limits, buffer, err))
+        if (!fills_resolve(arena, spec, &limits, buffer, err))
             return false;
     }
     return true;
@@ -133,33 +128,6 @@ static bool point_step(const struct step_spec *spec, const int64_t *positions,
                     from->name, buffer_bytes(from), to->name, buffer_bytes(to));
 }
 
-static bool bind_symbol(struct arena *arena, struct binding *binding,
-                        const struct buffer_spec *spec, struct error *err) {
-    const struct variable *found = NULL;
-    struct strings names = {0};
-    FOR_EACH (variable, binding->signature->variables) {
-        LIST_ADD(arena, names, variable->name ? variable->name : variable->symbol);
-        if (text_equal(variable->name, spec->name) || text_equal(variable->symbol, spec->name))
-            found = variable;
-    }
-    if (!found)
-        return error_at(err, &spec->place,
-                        "the module has no __constant__ or __device__ variable \"%s\"%s",
-                        spec->name, text_suggest_or_list(arena, spec->name, names, "it has"));
-    enum scalar_type type = spec->type ? spec->type : found->type ? found->type : spec->file.type;
-    int64_t size = (int64_t)scalar_bytes(type);
-    if (!size || !found->bytes || found->bytes % size)
-        return error_at(err, &spec->place,
-                        "state the type of the elements in the %" PRId64 " bytes of \"%s\", as in "
-                        "{type: f32, fill: ...}",
-                        found->bytes, spec->name);
-    struct buffer *buffer = LIST_PUSH(arena, binding->launch.buffers);
-    *buffer = (struct buffer){.symbol = found->symbol, .type = type, .count = found->bytes / size};
-    struct fill_limits limits = {0};
-    fill_limits_add(&limits, type);
-    return resolve_fill(arena, spec, &limits, buffer, err);
-}
-
 static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
     const struct trial *trial = binding->trial;
     binding->check = (struct check_rule){trial->rtol, trial->atol};
@@ -175,7 +143,7 @@ static bool bind_check(struct arena *arena, struct binding *binding, struct erro
         struct buffer *expected = LIST_PUSH(arena, binding->check.expected);
         expected->type = spec->file.type ? spec->file.type : judged->type;
         expected->count = judged->compare == COMPARE_SUM ? 0 : judged->count;
-        if (!resolve_fill(arena, spec, NULL, expected, err))
+        if (!fills_resolve(arena, spec, NULL, expected, err))
             return false;
     }
     return true;
@@ -197,10 +165,8 @@ static bool finish_trial(struct arena *arena, struct binding *binding,
         if (!point_step(&trial->steps.items[i], positions, launch->buffers.items,
                         &launch->steps.items[i], err))
             return false;
-    FOR_EACH (spec, trial->symbols)
-        if (!bind_symbol(arena, binding, spec, err))
-            return false;
-    return bind_check(arena, binding, err);
+    return variables_bind(arena, trial->symbols, binding->signature, launch, err) &&
+           bind_check(arena, binding, err);
 }
 
 static bool bind_case(struct arena *arena, struct binding *const *bindings, size_t count,
@@ -217,6 +183,8 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
             enum scalar_type stated = packing.trial->buffers.items[at].type;
             enum scalar_type type = stated ? stated : packing.uses[at].type;
             shared[at].type = shared[at].type ? shared[at].type : type;
+            if (!shared[at].record.bytes)
+                shared[at].record = packing.uses[at].record;
             if (type)
                 fill_limits_add(&shared[at].limits, type);
             if (packing.uses[at].is_bool)

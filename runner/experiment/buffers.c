@@ -85,6 +85,7 @@ static void fill_with_zeros(struct buffer_spec *spec) {
 static bool read_fill(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
     struct error *err = scope->planning->err;
     spec->fill_place = node->place;
+    spec->states_fill = true;
     if (node->kind == NODE_MAP)
         return read_fill_mapping(scope, node, spec);
     int named = node_choice(node, fill_names);
@@ -123,13 +124,20 @@ static bool read_seed(struct scope *scope, const struct node *node, struct buffe
     return true;
 }
 
-static bool read_buffer(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
-    const struct node *count = node->kind == NODE_SCALAR ? node : present(node, "count");
-    const struct node *fill = present(node, "fill"), *output = present(node, "output");
-    if (present(node, "compare"))
-        spec->compare = (enum compare)node_choice(present(node, "compare"), compare_names);
+/* Returns whether it says anything of that. */
+static bool read_checking(const struct node *node, struct buffer_spec *spec) {
+    const struct node *compare = present(node, "compare"), *output = present(node, "output");
+    if (compare)
+        spec->compare = (enum compare)node_choice(compare, compare_names);
     if (output)
         spec->output = node_is_true(output) ? OUTPUT_ALWAYS : OUTPUT_NEVER;
+    return compare || output;
+}
+
+static bool read_buffer(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
+    const struct node *count = node->kind == NODE_SCALAR ? node : present(node, "count");
+    const struct node *fill = present(node, "fill");
+    read_checking(node, spec);
     if (!fill && spec->compare == COMPARE_SUM)
         fill_with_zeros(spec);
     if ((fill && !read_fill(scope, fill, spec)) || !read_seed(scope, node, spec))
@@ -147,7 +155,8 @@ static bool read_symbol(struct scope *scope, const struct node *node, struct buf
     const struct node *fill = present(node, "fill");
     bool is_fill = node->kind != NODE_MAP || node_get(node, "random") || node_get(node, "expr") ||
                    node_get(node, "file");
-    spec->output = OUTPUT_NEVER;
+    if (read_checking(node, spec) && !fill && !is_fill)
+        spec->fill = FILL_NONE;
     return read_seed(scope, node, spec) &&
            (!(fill || is_fill) || read_fill(scope, fill ? fill : node, spec));
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "experiment/contents.h"
+#include "experiment/data_file.h"
 
 void fill_limits_add(struct fill_limits *limits, enum scalar_type type) {
     __int128 least, greatest;
@@ -53,7 +54,18 @@ static bool resolve_random(struct arena *arena, const struct buffer_spec *spec,
     pattern->first = (uint64_t)first;
     pattern->span = (uint64_t)(end - first);
     pattern->high = 1;
+    buffer->has_default_fill = !spec->states_fill && !limits->integers;
     return true;
+}
+
+static bool resolve_normal(const struct buffer_spec *spec, struct buffer *buffer,
+                           struct error *err) {
+    buffer->contents.pattern.kind = PATTERN_NORMAL;
+    return scalar_is_float(buffer->type) ||
+           error_at(err, &spec->fill_place,
+                    "\"normal\" makes floating-point numbers, and \"%s\" holds %s; use {random: "
+                    "[low, high]}",
+                    spec->name, scalar_names[buffer->type]);
 }
 
 static bool resolve_numbers(struct arena *arena, const struct buffer_spec *spec,
@@ -83,6 +95,7 @@ static bool resolve_file(const struct buffer_spec *spec, struct buffer *buffer, 
     struct contents *contents = &buffer->contents;
     contents->kind = CONTENTS_FILE;
     contents->path = spec->file.path;
+    contents->file_hash = spec->file.hash;
     contents->file_offset = spec->file.offset;
     contents->file_type = spec->file.type ? spec->file.type : buffer->type;
     int64_t size = (int64_t)scalar_bytes(contents->file_type), held = spec->file.bytes / size;
@@ -120,8 +133,11 @@ bool fills_resolve(struct arena *arena, const struct buffer_spec *spec,
     contents->pattern = (struct pattern){PATTERN_CONSTANT, buffer->type, spec->seed};
     switch (spec->fill) {
     case FILL_RANDOM: return resolve_random(arena, spec, limits, buffer, err);
+    case FILL_NORMAL: return resolve_normal(spec, buffer, err);
     case FILL_NUMBERS: return resolve_numbers(arena, spec, buffer, err);
-    case FILL_FILE: return resolve_file(spec, buffer, err) && check_ends(buffer, err);
+    case FILL_FILE:
+        return data_file_suits(&spec->file, buffer->type, place, err) &&
+               resolve_file(spec, buffer, err) && check_ends(buffer, err);
     case FILL_EXPRESSION:
         contents->kind = CONTENTS_EXPRESSION;
         contents->expression = spec->expression;

@@ -5,7 +5,7 @@
 #define KEYS(...) ((const struct key[]){__VA_ARGS__, {NULL}})
 #define CHOICE(names) (&(const struct form){.choices = (names)})
 
-const char *const fill_names[] = {"random", "iota", "permutation", "zeros", NULL};
+const char *const fill_names[] = {"random", "iota", "permutation", "normal", "zeros", NULL};
 const char *const host_names[] = {"pinned", "pageable", NULL};
 static const char *const boolean_names[] = {"true", "false", "yes", "no", "on", "off", NULL};
 static const char *const type_names[] = {"i8",  "i16", "i32", "i64",  "u8",  "u16", "u32",
@@ -48,9 +48,11 @@ const struct form buffer_form = {
         {"type", &type,
          "`i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32` or `f64`. Default: the parameter's."},
         {"fill", &fill_form,
-         "`random` (default), `zeros`, `iota`, `permutation`, a number, a list that repeats to the "
+         "`random` (default), `normal`, `zeros`, `iota`, `permutation`, a number, a list that "
+         "repeats to the "
          "end, or a mapping with one of the keys below."},
-        {"seed", &expression, "For `random` and `permutation`. Default: from the buffer's name."},
+        {"seed", &expression,
+         "For `random`, `normal` and `permutation`. Default: from the buffer's name."},
         {"output", &boolean, "Whether it is checked. Default: when a run changes it."},
         {"compare", CHOICE(compare_names),
          "`each` element (default), the `sum` (for partial sums; starts as zeros), the `sorted` "
@@ -60,7 +62,8 @@ static const struct form buffers = {"buffers", "a mapping such as {x: n}", .name
 
 static const struct form symbol = {
     "symbol", "a fill, or {type: f32, fill: ...}", true, .item = &expression,
-    .keys = KEYS(FILL_KEYS, {"type", &type}, {"fill", &fill_form}, {"seed", &expression})};
+    .keys = KEYS(FILL_KEYS, {"type", &type}, {"fill", &fill_form}, {"seed", &expression},
+                 {"output", &boolean}, {"compare", CHOICE(compare_names)})};
 static const struct form symbols = {"symbols", "a mapping from variable to fill", .named = &symbol,
                                     .noun = "symbol"};
 
@@ -72,7 +75,8 @@ const struct form check_form = {
                   "Relative tolerance. Default: 1e-9 for f64, 1e-4 for f32, 2e-2 for f16 and bf16, "
                   "0 for integers."},
                  {"atol", &expression,
-                  "Absolute tolerance. Default: `rtol` times the reference's root mean square."},
+                  "Absolute tolerance. With only `rtol`: that times the reference's root mean "
+                  "square. With neither, each element gets [its own](method.md#tolerances)."},
                  {"reference", &text, "The trial or variant to agree with. Default: the baseline."},
                  {"expect", &expect, "Files to agree with instead, by buffer: `{y: y.npy}`."})};
 
@@ -162,8 +166,9 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                       "a list in order.",
                       TRIAL | AT_STEP, MERGE_ENTRIES},
     [SETTING_SYMBOLS] = {"symbols", &symbols,
-                         "Fills for `__constant__` and `__device__` variables, by name.", TRIAL,
-                         MERGE_ENTRIES},
+                         "Fills for `__constant__` and `__device__` variables, by name. A mapping "
+                         "takes a buffer's keys, but for `count`.",
+                         TRIAL, MERGE_ENTRIES},
     [SETTING_STEPS] = {"steps", &steps, "A pipeline instead of one kernel; or what `repeat` runs.",
                        TRIAL | AT_STEP, .group = GROUP_WORK},
     [SETTING_LAUNCH] = {"launch", CHOICE(launch_mode_names),

@@ -33,7 +33,7 @@ struct cupti {
 #define SYMBOL(type, name, parameters) {#name, offsetof(struct cupti, name)},
 static const struct library_symbol symbols[] = {CUPTI_CALLS(SYMBOL)};
 
-struct record {
+struct step_record {
     uint64_t start_ns, end_ns;
 };
 
@@ -44,7 +44,7 @@ static struct {
     pthread_mutex_t lock;
     struct arena *arena; /* NULL while records are thrown away */
     uint64_t since_ns;
-    LIST(struct record) records;
+    LIST(struct step_record) records;
 } tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
@@ -61,7 +61,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
     for (uint8_t *at = NULL;
          tracing.arena && tracing.cupti.cuptiActivityGetNextRecord(buffer, valid, &at) == 0;) {
         uint32_t kind;
-        struct record record;
+        struct step_record record;
         memcpy(&kind, at, sizeof kind);
         if (kind != CUPTI_ACTIVITY_KIND_MEMCPY && kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             continue;
@@ -126,8 +126,8 @@ static void stop_recording(void) {
 }
 
 static int by_start(const void *a, const void *b) {
-    uint64_t first = ((const struct record *)a)->start_ns,
-             second = ((const struct record *)b)->start_ns;
+    uint64_t first = ((const struct step_record *)a)->start_ns,
+             second = ((const struct step_record *)b)->start_ns;
     return (first > second) - (first < second);
 }
 
@@ -141,7 +141,7 @@ static bool trace_with_cupti(struct arena *arena, struct resident *resident, str
     start_recording(arena);
     bool ok = pipeline_time(pipeline, &ns, &submit_ns);
     stop_recording();
-    struct record *records = tracing.records.items;
+    struct step_record *records = tracing.records.items;
     if (!ok || tracing.records.count != pipeline->order.count)
         return ok;
     qsort(records, tracing.records.count, sizeof *records, by_start);

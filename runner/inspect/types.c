@@ -6,7 +6,7 @@
 
 /* A kernel takes at most 32 KiB of parameters. The limits also end walks that go in circles. */
 enum { MAX_DEPTH = 32, MAX_STEPS = 1 << 17, MAX_ENUMERATORS = 256, MAX_BYTES = 1 << 30 };
-enum { POINTER_BYTES = 8 };
+enum { POINTER_BYTES = 8, MAX_MEMBERS = 256 };
 
 static bool is_pointer(const struct dwarf_entry *type) {
     return type->tag == DWARF_POINTER || type->tag == DWARF_REFERENCE ||
@@ -138,6 +138,64 @@ static enum scalar_type element_of(const struct dwarf_entry *type, int depth, si
     return bytes == type->bytes ? common : SCALAR_UNKNOWN;
 }
 
+static const char *member_name(struct arena *arena, const char *outer,
+                               const struct dwarf_entry *child) {
+    /* NVIDIA's front end turns a base class into a member called __b_NAME. */
+    bool is_named = child->name && *child->name && !text_starts(child->name, "__b_");
+    return is_named ? arena_printf(arena, "%.200s%s%.200s", outer, *outer ? "." : "", child->name)
+                    : outer;
+}
+
+struct member_walk {
+    struct arena *arena;
+    struct record *record;
+    size_t *steps;
+};
+
+static bool add_members(const struct member_walk *walk, const struct dwarf_entry *type,
+                        const char *name, uint64_t offset, int depth) {
+    uint64_t bytes = size_of(type), whole = (uint64_t)walk->record->bytes;
+    const struct dwarf_entry *inner = bare(type, true, NULL);
+    enum scalar_type scalar = is_pointer(inner) ? SCALAR_U64 : element_of(inner, 0, walk->steps);
+    if (depth > MAX_DEPTH || offset > whole || bytes > whole - offset)
+        return false;
+    if (scalar || !is_record(inner) || !inner->first_child || !inner->bytes) {
+        bool is_aligned = scalar && (offset | whole) % scalar_bytes(scalar) == 0;
+        scalar = is_aligned ? scalar : SCALAR_U8;
+        if (bytes >= scalar_bytes(scalar))
+            LIST_ADD(walk->arena, walk->record->members,
+                     {.name = name,
+                      .offset = (int64_t)offset,
+                      .count = (int64_t)(bytes / scalar_bytes(scalar)),
+                      .type = scalar});
+        return walk->record->members.count <= MAX_MEMBERS;
+    }
+    for (uint64_t at = 0; at < bytes; at += inner->bytes) {
+        const char *outer = bytes == inner->bytes ? name
+                                                  : arena_printf(walk->arena, "%.200s[%zu]", name,
+                                                                 (size_t)(at / inner->bytes));
+        for (const struct dwarf_entry *child = inner->first_child; child; child = child->next)
+            if (++*walk->steps > MAX_STEPS ||
+                (is_field(child) &&
+                 !add_members(walk, child->type, member_name(walk->arena, outer, child),
+                              offset + at + child->member_offset, depth + 1)))
+                return false;
+    }
+    return true;
+}
+
+/* For a type that is not one scalar from end to end. */
+static struct record record_of(struct arena *arena, const struct dwarf_entry *type) {
+    type = bare(type, true, NULL);
+    struct record record = {.bytes = (int64_t)size_of(type)};
+    size_t steps = 0;
+    struct member_walk walk = {.arena = arena, .record = &record, .steps = &steps};
+    bool has_fields = is_record(type) && type->first_child;
+    if (!(has_fields || is_pointer(type)) || !add_members(&walk, type, "", 0, 0))
+        record.members.count = 0;
+    return record;
+}
+
 struct flattening {
     struct arena *arena;
     struct parameter *parameter;
@@ -169,13 +227,8 @@ static bool flatten_record(const struct flattening *walk, const struct dwarf_ent
             return false;
         if (!is_field(child))
             continue;
-        /* NVIDIA's front end turns a base class into a member called __b_NAME. */
-        bool is_named = child->name && *child->name && !text_starts(child->name, "__b_");
-        const char *inner = name;
-        if (is_named)
-            inner =
-                arena_printf(walk->arena, "%.200s%s%.200s", name, *name ? "." : "", child->name);
-        if (!flatten(walk, child->type, inner, offset + child->member_offset, depth + 1))
+        if (!flatten(walk, child->type, member_name(walk->arena, name, child),
+                     offset + child->member_offset, depth + 1))
             return false;
     }
     return true;
@@ -196,6 +249,8 @@ static bool flatten(const struct flattening *walk, const struct dwarf_entry *typ
         leaf.pointee_bytes = (int64_t)size_of(type->type);
         type = bare(type->type, true, &leaf.is_const);
         leaf.type = element_of(type, 0, walk->steps);
+        if (!leaf.type)
+            leaf.pointee = record_of(walk->arena, type);
     }
     leaf.is_bool = type->tag == DWARF_BASE_TYPE && type->encoding == DWARF_BOOLEAN;
     LIST_ADD(walk->arena, walk->parameter->leaves, leaf);
@@ -299,7 +354,7 @@ void types_describe(struct arena *arena, const struct dwarf *dwarf, struct signa
     FOR_EACH (variable, signature->variables) {
         const struct dwarf_entry *entry = map_get(&by_symbol, variable->symbol);
         size_t steps = 0;
-        if (entry)
-            variable->type = element_of(entry->type, 0, &steps);
+        if (entry && !(variable->type = element_of(entry->type, 0, &steps)))
+            variable->record = record_of(arena, entry->type);
     }
 }

@@ -122,6 +122,7 @@ enum pattern_kind {
     PATTERN_INTEGERS,    /* random in [first, first + span); a span of 0 is 2^64 */
     PATTERN_IOTA,        /* 0, 1, 2, ... */
     PATTERN_PERMUTATION, /* of 0 to span - 1 */
+    PATTERN_NORMAL,      /* with mean 0 and deviation 1 */
 };
 
 struct pattern {
@@ -164,6 +165,16 @@ ELEMENT_FUNCTION uint64_t pattern_real(const struct pattern *pattern, uint64_t r
     return bits;
 }
 
+/* Marsaglia's polar method, rounded to a float so that f32 and f64 buffers hold the same values. */
+ELEMENT_FUNCTION double pattern_normal(uint64_t random) {
+    for (;; random = pattern_random(random, 1)) {
+        double x = (double)(unsigned)(random >> 40) * 0x1p-23 - 1;
+        double y = (double)(unsigned)(random & 0xffffff) * 0x1p-23 - 1, square = x * x + y * y;
+        if (square > 0 && square < 1)
+            return (float)(x * sqrt(-2 * log(square) / square));
+    }
+}
+
 /* The bits of element `index`. */
 ELEMENT_FUNCTION uint64_t pattern_at(const struct pattern *pattern, uint64_t index) {
     uint64_t random = pattern_random(pattern->seed, index), whole = index;
@@ -171,6 +182,8 @@ ELEMENT_FUNCTION uint64_t pattern_at(const struct pattern *pattern, uint64_t ind
         return pattern->first;
     if (pattern->kind == PATTERN_REALS)
         return pattern_real(pattern, random);
+    if (pattern->kind == PATTERN_NORMAL)
+        return element_from_double(pattern->type, pattern_normal(random));
     if (pattern->kind == PATTERN_INTEGERS)
         whole = pattern->first + (pattern->span ? random % pattern->span : random);
     if (pattern->kind == PATTERN_PERMUTATION)

@@ -4,16 +4,23 @@
 
 const char *const compare_names[] = {"each", "sum", "sorted", "off", NULL};
 
+/* Stored results hold launch hashes, so the fields of the hashed layouts never change. */
+
 #define SELF struct contents
-static LAYOUT(contents_layout, FIELD(RAW, kind), FIELD(RAW, pattern), FIELD(BLOB, list),
-              FIELD(STRING, expression), FIELD(STRING, path), FIELD(INT, file_offset),
-              FIELD(RAW, file_type), FIELD(STRING, origin));
+#define HASHED_CONTENTS                                                                            \
+    FIELD(RAW, kind), FIELD(RAW, pattern), FIELD(BLOB, list), FIELD(STRING, expression),           \
+        FIELD(STRING, path), FIELD(INT, file_offset), FIELD(RAW, file_type), FIELD(STRING, origin)
+static LAYOUT(hashed_contents_layout, HASHED_CONTENTS);
+static LAYOUT(contents_layout, HASHED_CONTENTS, FIELD(STRING, file_hash));
 #undef SELF
 
 #define SELF struct buffer
-LAYOUT(buffer_layout, FIELD(STRING, name), FIELD(STRING, symbol), FIELD(RAW, type),
-       FIELD(INT, count), FIELD_OF(STRUCT, contents, contents_layout), FIELD(RAW, output),
-       FIELD(RAW, compare));
+#define HASHED_BUFFER(of_contents)                                                                 \
+    FIELD(STRING, name), FIELD(STRING, symbol), FIELD(RAW, type), FIELD(INT, count),               \
+        FIELD_OF(STRUCT, contents, of_contents), FIELD(RAW, output), FIELD(RAW, compare)
+static LAYOUT(hashed_buffer_layout, HASHED_BUFFER(hashed_contents_layout));
+LAYOUT(buffer_layout, HASHED_BUFFER(contents_layout), FIELD_OF(STRUCT, record, record_layout),
+       FIELD(BOOL, has_default_fill));
 #undef SELF
 
 #define SELF struct pointer
@@ -36,9 +43,13 @@ static LAYOUT(order_entry_layout, FIELD(INT, step), FIELD(INT, span), FIELD(INT,
 #undef SELF
 
 #define SELF struct launch
-LAYOUT(launch_layout, FIELD_OF(LIST, buffers, buffer_layout), FIELD_OF(LIST, steps, step_layout),
-       FIELD_OF(LIST, order, order_entry_layout), FIELD(RAW, mode), FIELD(RAW, cache),
-       FIELD(BOOL, host_timed));
+#define HASHED_LAUNCH(of_buffers)                                                                  \
+    FIELD_OF(LIST, buffers, of_buffers), FIELD_OF(LIST, steps, step_layout),                       \
+        FIELD_OF(LIST, order, order_entry_layout), FIELD(RAW, mode), FIELD(RAW, cache),            \
+        FIELD(BOOL, host_timed)
+static LAYOUT(hashed_launch_layout, HASHED_LAUNCH(hashed_buffer_layout));
+LAYOUT(launch_layout, HASHED_LAUNCH(buffer_layout), FIELD_OF(LIST, variables, buffer_layout),
+       FIELD(BOOL, uses_heap));
 #undef SELF
 
 #define SELF struct check_rule
@@ -50,9 +61,12 @@ size_t buffer_bytes(const struct buffer *buffer) {
     return (size_t)buffer->count * scalar_bytes(buffer->type);
 }
 
-/* Leaves out where things were written, which two machines or two variants need not agree on. */
+/* Leaves out where things were written or stored, which two machines or two variants need not agree
+ * on. */
 static void forget_origin(struct buffer *buffer) {
     buffer->contents.origin = NULL;
+    if (buffer->contents.file_hash)
+        buffer->contents.path = buffer->contents.file_hash;
 }
 
 static const char *packed_hash(struct arena *arena, const struct layout *layout,
@@ -67,7 +81,7 @@ static const char *packed_hash(struct arena *arena, const struct layout *layout,
 const char *buffer_key(struct arena *arena, const struct buffer *buffer) {
     struct buffer bare = *buffer;
     forget_origin(&bare);
-    return packed_hash(arena, &buffer_layout, &bare);
+    return packed_hash(arena, &hashed_buffer_layout, &bare);
 }
 
 const char *launch_hash(struct arena *arena, const struct launch *launch) {
@@ -75,7 +89,7 @@ const char *launch_hash(struct arena *arena, const struct launch *launch) {
     struct launch *bare = layout_copy(scratch, &launch_layout, launch);
     FOR_EACH (buffer, bare->buffers)
         forget_origin(buffer);
-    const char *hash = packed_hash(arena, &launch_layout, bare);
+    const char *hash = packed_hash(arena, &hashed_launch_layout, bare);
     arena_destroy(scratch);
     return hash;
 }

@@ -15,7 +15,7 @@ struct contents {
     struct pattern pattern;
     struct blob list;       /* elements, repeated to the end */
     const char *expression; /* whose only name is i */
-    const char *path;
+    const char *path, *file_hash;
     int64_t file_offset;
     enum scalar_type file_type;
     const char *origin; /* "e.yaml:4:9", for messages */
@@ -29,6 +29,8 @@ struct buffer {
     struct contents contents;
     enum output output;
     enum compare compare;
+    struct record record;  /* what the kernels take its bytes for, where that is a mixed struct */
+    bool has_default_fill; /* of floating-point numbers, none of them negative */
 };
 
 struct buffers {
@@ -80,11 +82,14 @@ struct launch {
     enum launch_mode mode;
     enum warmth cache;
     bool host_timed; /* as a pipeline, whether or not it has several steps */
+    /* The module's variables that a run may change or that have a fill. Only the latter are among
+     * `buffers`, and have contents. */
+    struct buffers variables;
+    bool uses_heap; /* it can call malloc */
 };
 
 /* How to judge a trial's outputs. */
 struct check_rule {
-
     double rtol, atol;       /* NaN for the defaults */
     struct buffers expected; /* named for the buffers that they judge; none means the reference */
 };

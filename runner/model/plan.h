@@ -28,9 +28,11 @@ enum fill_kind {
     FILL_RANDOM,
     FILL_IOTA,
     FILL_PERMUTATION,
+    FILL_NORMAL,
     FILL_NUMBERS, /* one number is a list of one */
     FILL_EXPRESSION,
     FILL_FILE,
+    FILL_NONE, /* a variable keeps what its module gives it */
 };
 
 /* A buffer, a symbol's fill, or an expected output. */
@@ -41,6 +43,7 @@ struct buffer_spec {
     enum scalar_type type; /* unknown unless stated */
     int64_t count;         /* 0 when a file or the module has to say */
     enum fill_kind fill;
+    bool states_fill;
     struct numbers numbers; /* the list, or the range of FILL_RANDOM when one is given */
     const char *expression;
     struct data_file file;

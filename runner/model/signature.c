@@ -1,9 +1,18 @@
 #include "model/signature.h"
 
+#define SELF struct member
+static LAYOUT(member_layout, FIELD(STRING, name), FIELD(INT, offset), FIELD(INT, count),
+              FIELD_OF(ENUM, type, scalar_names));
+#undef SELF
+
+#define SELF struct record
+LAYOUT(record_layout, FIELD(INT, bytes), FIELD_OF(LIST, members, member_layout));
+#undef SELF
+
 #define SELF struct leaf
 static LAYOUT(leaf_layout, FIELD(STRING, name), FIELD(INT, offset), FIELD(BOOL, is_pointer),
               FIELD(BOOL, is_bool), FIELD(BOOL, is_const), FIELD(INT, pointee_bytes),
-              FIELD_OF(ENUM, type, scalar_names));
+              FIELD_OF(STRUCT, pointee, record_layout), FIELD_OF(ENUM, type, scalar_names));
 #undef SELF
 
 #define SELF struct parameter
@@ -18,7 +27,8 @@ static LAYOUT(kernel_layout, FIELD(STRING, symbol), FIELD(STRING, name),
 
 #define SELF struct variable
 static LAYOUT(variable_layout, FIELD(STRING, symbol), FIELD(STRING, name), FIELD(INT, bytes),
-              FIELD(BOOL, is_constant), FIELD_OF(ENUM, type, scalar_names));
+              FIELD(BOOL, is_constant), FIELD_OF(STRUCT, record, record_layout),
+              FIELD_OF(ENUM, type, scalar_names));
 #undef SELF
 
 #define SELF struct signature

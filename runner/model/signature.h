@@ -4,6 +4,19 @@
 #include "base/layout.h"
 #include "model/scalar.h"
 
+/* Scalars of one type that lie together in a struct: a field, or an array of them. */
+struct member {
+    const char *name;
+    int64_t offset, count;
+    enum scalar_type type;
+};
+
+/* A struct in device memory. It has members only when it is not one scalar type from end to end. */
+struct record {
+    int64_t bytes;
+    LIST(struct member) members; /* without its padding; a union or a bit field is bytes */
+};
+
 /* One scalar or pointer inside a parameter. Structs, arrays and vectors are flattened in order. */
 struct leaf {
     const char *name; /* "x" or "shape.dims[2]" within its parameter; "" for the parameter itself */
@@ -14,6 +27,7 @@ struct leaf {
      * a struct that is not one scalar type from end to end. */
     enum scalar_type type;
     int64_t pointee_bytes; /* 16 for `float4 *`; 0 when it is unknown */
+    struct record pointee;
 };
 
 struct parameter {
@@ -36,6 +50,7 @@ struct variable {
     int64_t bytes;
     bool is_constant;
     enum scalar_type type; /* of its elements; may be unknown */
+    struct record record;  /* likewise */
 };
 
 struct signature {
@@ -43,7 +58,7 @@ struct signature {
     LIST(struct variable) variables;
 };
 
-extern const struct layout signature_layout;
+extern const struct layout record_layout, signature_layout;
 
 /* NULL when there is no kernel with that symbol. */
 const struct kernel *signature_kernel(const struct signature *signature, const char *symbol);
