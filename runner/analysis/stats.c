@@ -36,6 +36,17 @@ double stats_median(struct doubles samples) {
     return stats_quantile(samples, 0.5);
 }
 
+double stats_trimmed_mean(struct doubles samples) {
+    struct arena *arena = arena_create();
+    const double *sorted = sorted_copy(arena, samples);
+    size_t outer = samples.count / 10;
+    double sum = 0;
+    for (size_t i = outer; i < samples.count - outer; i++)
+        sum += sorted[i];
+    arena_destroy(arena);
+    return sum / (double)(samples.count - 2 * outer);
+}
+
 /* Student's t for a two-sided 95%. */
 static double critical_t(size_t freedom) {
     static const double few[] = {12.71, 4.30, 3.18, 2.78, 2.57};

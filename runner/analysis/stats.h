@@ -6,6 +6,8 @@
 /* Linear between ranks; NaN for no samples. */
 double stats_quantile(struct doubles samples, double share);
 double stats_median(struct doubles samples);
+/* Of the samples, of which there are some, with the outer tenth on each side left out. */
+double stats_trimmed_mean(struct doubles samples);
 
 /* The median of samples that are in the order taken. Neighbours that resemble each other count as
  * fewer samples, and no interval reaches less than `step` to either side. One sample has none. */
