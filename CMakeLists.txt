@@ -36,7 +36,7 @@ find_package(Threads REQUIRED)
 set(runner ${PROJECT_SOURCE_DIR}/runner)
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${runner}/*)
 list(FILTER embedded EXCLUDE REGEX "(\\.[ch]|~|/\\.[^/]*)$")
-list(APPEND embedded ${runner}/model/element.h ${runner}/gpu/support.h) # support.cu needs them
+list(APPEND embedded ${runner}/model/element.h ${runner}/gpu/tally.h) # support_kernels.cu needs them
 add_custom_command(
   OUTPUT embedded_files.c
   COMMAND ${CMAKE_COMMAND} -DROOT=${runner} "-DFILES=${embedded}" -DOUTPUT=embedded_files.c

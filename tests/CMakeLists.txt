@@ -21,9 +21,9 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 # A libcuda.so.1 that injects faults, in a folder of its own for a test to put on the loader's path.
-add_library(standin SHARED standin/driver.c)
+add_library(standin SHARED standin/driver.c standin/support_on_host.c)
 target_include_directories(standin PRIVATE ${PROJECT_SOURCE_DIR}/runner)
-target_link_libraries(standin PRIVATE m)
+target_link_libraries(standin PRIVATE m ${CMAKE_DL_LIBS})
 set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
 

@@ -18,6 +18,10 @@ static const struct rule {
     bool (*apply)(struct subject *subject);
     unsigned traits;
 } rules[] = {
+    {"unrepeatable", finding_unrepeatable},
+    {"other-inputs", finding_other_inputs},
+    {"biased", finding_biased},
+    {"disturbed", finding_disturbed},
     {"debug", finding_debug, EXPLAINS | SAID_ONCE},
     {"debug-baseline", finding_debug_baseline, EXPLAINS},
     {"unused-define", finding_unused_define},
@@ -56,7 +60,8 @@ void finding_say(struct subject *subject, const char *format, ...) {
 }
 
 bool finding_suggest_diff(struct subject *subject) {
-    return subject->wants_diff = true;
+    subject->next_step = NEXT_DIFF;
+    return true;
 }
 
 const char *finding_count(const struct subject *subject, int64_t count, const char *noun) {
@@ -165,6 +170,22 @@ static const char *diff_command(const struct survey *survey, const struct subjec
                         text_string(&options));
 }
 
+static const char *sanitizer_command(const struct survey *survey, const struct subject *subject) {
+    const struct experiment_info *experiment = &survey->results->experiment;
+    const char *path = experiment->typed_path ? experiment->typed_path : experiment->path;
+    struct text command = {.arena = subject->arena};
+    text_add(&command, "compute-sanitizer --tool racecheck --target-processes all --launch-count 1 "
+                       "--kernel-name-exclude kns=jitscope_ jitscope run");
+    add_word(&command, arena_printf(subject->arena, "%s%s", path && *path == '-' ? "./" : "",
+                                    path ? path : "FILE"));
+    add_word(&command, arena_printf(subject->arena, "--only=%s", subject->result->variant));
+    FOR_EACH (override, experiment->overrides) {
+        text_add(&command, " --set");
+        add_word(&command, *override);
+    }
+    return text_string(&command);
+}
+
 /* Equal for trials whose listings are. */
 static const char *code_key(struct arena *arena, const struct result *result) {
     if (!result || result->code)
@@ -178,7 +199,9 @@ static const char *code_key(struct arena *arena, const struct result *result) {
 /* Cases that share their builds get the first one's command, so that reports can say it once. */
 static const char *finish_text(struct survey *survey, const struct subject *subject) {
     const char *text = text_string(&subject->text);
-    if (!subject->wants_diff)
+    if (subject->next_step == NEXT_SANITIZER)
+        return arena_printf(survey->arena, "%s  %s", text, sanitizer_command(survey, subject));
+    if (subject->next_step == NEXT_NOTHING)
         return arena_strdup(survey->arena, text);
     const char *key = arena_printf(survey->scratch, "%s\n%s\n%s %s", subject->result->variant, text,
                                    code_key(subject->arena, subject->result),
@@ -195,7 +218,7 @@ static void apply_rules(struct survey *survey, struct subject *subject, struct r
     result->findings.count = result->findings.capacity = 0;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         subject->text = (struct text){.arena = subject->arena};
-        subject->wants_diff = false;
+        subject->next_step = NEXT_NOTHING;
         if ((rule->traits & LAST_RESORT && subject->is_explained) || !rule->apply(subject))
             continue;
         LIST_ADD(survey->arena, result->findings, {rule->name, finish_text(survey, subject)});

@@ -24,11 +24,32 @@ static bool have_mixes(const struct subject *subject, const struct mix **ours,
     return *ours && *theirs;
 }
 
-static void say_error(struct subject *subject) {
+/* How far the baseline is from the reference that this trial differs from; or if it is that
+ * reference, from its own other launches. NaN when that is unknown. */
+static double baseline_error(const struct subject *subject) {
+    const struct check_figures *theirs = subject->baseline->check;
+    const char *reference = subject->result->check->reference;
+    if (text_equal(reference, subject->baseline->variant))
+        return theirs && theirs->outcome == OUTCOME_REFERENCE ? fmax(theirs->max_abs, 0) : 0;
+    if (!theirs || theirs->outcome == OUTCOME_UNCHECKED ||
+        !text_equal(reference, theirs->reference))
+        return NAN;
+    return theirs->outcome == OUTCOME_WRONG ? INFINITY : theirs->max_abs;
+}
+
+/* An error beside a change reads as its cost. So it is given only when `is_only_change`, and the
+ * baseline shows that it is not there without that change. */
+static void say_error(struct subject *subject, bool is_only_change) {
     const struct check_figures *check = subject->result->check;
     bool differs = check && (check->outcome == OUTCOME_CLOSE || check->outcome == OUTCOME_WRONG);
+    double without = differs && is_only_change ? baseline_error(subject) : NAN;
+    bool is_own_error = without == 0 || (differs && 4 * without < check->max_abs);
     if (check && check->outcome == OUTCOME_IDENTICAL) {
         finding_say(subject, " The output is identical on these inputs.");
+    } else if (differs && !is_own_error) {
+        if (!isnan(without))
+            finding_say(subject, " The output of %s differs too, without that.",
+                        subject->baseline->variant);
     } else if (differs && isfinite(check->max_abs)) {
         finding_say(subject, " The output differs from %s by up to %.2g",
                     check->reference ? check->reference : "the reference", check->max_abs);
@@ -88,9 +109,17 @@ static bool are_only_change(const struct subject *subject, struct strings flags)
         if (!strings_contain(theirs->compile->options, *option) && !strings_contain(flags, *option))
             return false;
     FOR_EACH (option, theirs->compile->options)
-        if (!strings_contain(ours->compile->options, *option))
+        if (!strings_contain(ours->compile->options, *option) && !strings_contain(flags, *option))
             return false;
     return true;
+}
+
+static bool explains_error(const struct subject *subject, struct strings flags) {
+    const struct trial_settings *ours = &subject->result->settings;
+    const struct trial_settings *theirs = &subject->baseline->settings;
+    return are_only_change(subject, flags) && subject->result->versus->same_launch &&
+           text_equal(pairs_join(subject->arena, ours->defines, " "),
+                      pairs_join(subject->arena, theirs->defines, " "));
 }
 
 bool finding_fast_math(struct subject *subject) {
@@ -116,7 +145,7 @@ bool finding_fast_math(struct subject *subject) {
     else
         return false;
     finding_say(subject, ": %s.", finding_lengths(subject));
-    say_error(subject);
+    say_error(subject, !flags.count || explains_error(subject, flags));
     return finding_suggest_diff(subject);
 }
 
@@ -141,7 +170,9 @@ bool finding_fma(struct subject *subject) {
                 finding_count(subject, ours->fma, "fused multiply-add"),
                 finding_count(subject, now, "floating-point instruction"), theirs->fma, before,
                 subject->baseline->variant);
-    say_error(subject);
+    say_error(subject, is_off == was_off ||
+                           explains_error(subject, strings_of((const char *[]){
+                                                       "--fmad=false", "--fmad=true", NULL})));
     return finding_suggest_diff(subject);
 }
 

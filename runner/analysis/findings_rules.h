@@ -17,7 +17,7 @@ struct subject {
     const struct map *twins;
     bool is_explained; /* an earlier rule has said how it differs from its baseline */
     struct text text;
-    bool wants_diff; /* the rule's next step is `jitscope diff` */
+    enum { NEXT_NOTHING, NEXT_DIFF, NEXT_SANITIZER } next_step; /* a command to suggest */
 };
 
 void finding_say(struct subject *subject, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -36,6 +36,11 @@ const char *finding_list(const struct subject *subject, struct strings items);
 const char *finding_option(const struct result *result, const char *prefix);
 /* For a trial with a baseline. Instances of one template count as one kernel. */
 bool finding_same_kernel(const struct subject *subject);
+
+/* findings_check.c: its outputs. */
+bool finding_unrepeatable(struct subject *subject);
+bool finding_biased(struct subject *subject);
+bool finding_other_inputs(struct subject *subject);
 
 /* findings_build.c: how a trial was built. */
 bool finding_debug(struct subject *subject);
@@ -67,6 +72,7 @@ bool finding_launch_bound(struct subject *subject);
 bool finding_graph(struct subject *subject);
 bool finding_bandwidth(struct subject *subject);
 bool finding_few_blocks(struct subject *subject);
+bool finding_disturbed(struct subject *subject);
 bool finding_two_modes(struct subject *subject);
 bool finding_too_short(struct subject *subject);
 bool finding_noisy(struct subject *subject);

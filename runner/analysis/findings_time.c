@@ -205,7 +205,8 @@ bool finding_graph(struct subject *subject) {
 
 bool finding_bandwidth(struct subject *subject) {
     const struct run_figures *run = subject->result->run;
-    if (!run || !(run->peak_share >= 0.8) || subject->result->status == STATUS_WRONG)
+    if (!run || !(run->peak_share >= 0.8) || subject->result->status == STATUS_WRONG ||
+        check_is_doubtful(subject->result->check))
         return false;
     finding_say(subject, "it moves %.0f GB/s, %.0f%% of the memory's peak", run->gb_per_s,
                 run->peak_share * 100);
@@ -235,6 +236,17 @@ bool finding_few_blocks(struct subject *subject) {
                 "%s cannot fill this GPU's %" PRId64 " multiprocessors. Use smaller blocks "
                 "or a larger problem.",
                 finding_count(subject, (int64_t)blocks, "block"), subject->gpu->sm_count);
+    return true;
+}
+
+bool finding_disturbed(struct subject *subject) {
+    const struct run_figures *run = subject->result->run;
+    if (!run || !(run->disturbed > 0))
+        return false;
+    finding_say(subject,
+                "%s of its samples were taken while another process used the GPU, so its "
+                "time may be too long. Run it again when nvidia-smi lists no other.",
+                run->disturbed < (double)run->samples_ns.count ? "some" : "all");
     return true;
 }
 

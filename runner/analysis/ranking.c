@@ -27,7 +27,8 @@ struct estimate ranking_figure(const struct result *result, enum metric metric) 
 
 bool ranking_is_right(const struct result *result) {
     return result->status == STATUS_OK && result->check &&
-           result->check->outcome != OUTCOME_UNCHECKED && result->check->outcome != OUTCOME_WRONG;
+           result->check->outcome != OUTCOME_UNCHECKED && result->check->outcome != OUTCOME_WRONG &&
+           !check_is_doubtful(result->check);
 }
 
 enum verdict ranking_verdict(const struct versus *versus) {
@@ -50,13 +51,15 @@ static void take_census(struct arena *arena, struct ranking *ranking, struct tri
         const struct versus *versus = result->versus;
         ranking->spans_gpus |= result->shard != trials.items[0].shard;
         ranking->failed += status_is_failure(result->status);
+        ranking->doubtful += !status_is_failure(result->status) && check_is_doubtful(result->check);
         if (result->code)
             map_put(&codes, result->code->hash, result);
         if (!versus)
             continue;
         several_baselines |= ranking->baseline && !text_equal(ranking->baseline, versus->baseline);
         ranking->baseline = versus->baseline;
-        if (result->status == STATUS_OK && !isnan(versus->ratio))
+        if (result->status == STATUS_OK && !check_is_doubtful(result->check) &&
+            !isnan(versus->ratio))
             ranking->verdicts[ranking_verdict(versus)]++;
     }
     ranking->distinct_codes = codes.count;
@@ -72,7 +75,7 @@ static struct ranked score(const struct ranking *ranking, const struct result *r
     struct estimate figure = ranking_figure(result, metric);
     const struct versus *versus = result->versus;
     struct ranked unscored = {result, NAN, {NAN, NAN}};
-    if (status_is_failure(result->status) || isnan(figure.ns))
+    if (status_is_failure(result->status) || check_is_doubtful(result->check) || isnan(figure.ns))
         return unscored;
     if (!ranking->spans_gpus)
         return (struct ranked){result, figure.ns, {figure.ci_ns[0], figure.ci_ns[1]}};

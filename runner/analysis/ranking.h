@@ -11,7 +11,7 @@ struct trials {
 
 struct ranked {
     const struct result *result;
-    double score, ci[2]; /* lower is better; NaN when the trial is wrong or was not timed */
+    double score, ci[2]; /* lower is better; NaN when the trial is wrong, doubtful or untimed */
     size_t place;        /* from 1; 0 for a trial that is not both timed and known to be right */
     bool ties_best;      /* it cannot be told apart from place 1, which this includes */
 };
@@ -34,7 +34,7 @@ struct ranking {
     const char *baseline;          /* the case's only one, or NULL */
     LIST(struct axis_effect) axes; /* the largest effect first */
     size_t verdicts[VERDICT_SLOWER + 1];
-    size_t failed, distinct_codes;
+    size_t failed, doubtful, distinct_codes;
 };
 
 /* The trials of the case that starts at `first`. */
@@ -45,7 +45,8 @@ struct ranking ranking_of(struct arena *arena, const struct results *results, st
 enum phase ranking_phase(enum metric metric);
 /* The repeated measurement that `metric` judges. Its `ns` is NaN when there is none. */
 struct estimate ranking_figure(const struct result *result, enum metric metric);
-/* Whether its output was compared and found right, or is what the others were compared with. */
+/* Whether its output was compared and found right beyond doubt, or is what the others were compared
+ * with. */
 bool ranking_is_right(const struct result *result);
 /* The verdict to show: the same code launched in the same way does not run at another speed. */
 enum verdict ranking_verdict(const struct versus *versus);

@@ -130,6 +130,9 @@ const char *summary_of_case(struct arena *arena, const struct results *results,
                        "ranked.");
     else
         say_untimed(&out, ranking);
+    if (ranking->doubtful)
+        text_printf(&out, " Not ranked: %zu trial%s with doubtful output.", ranking->doubtful,
+                    units_plural((double)ranking->doubtful));
     say_failures(&out, ranking->failed, ranking->trials.count);
     return text_string(&out);
 }

@@ -5,7 +5,7 @@
 #include "compile/cache.h"
 #include "compile/signatures.h"
 #include "engine/outcome.h"
-#include "gpu/kit.h"
+#include "gpu/support.h"
 #include "inspect/image.h"
 
 struct compiling {
@@ -229,44 +229,52 @@ static bool assign_source(struct run *run, struct map *chosen, struct item *item
     return true;
 }
 
-static struct artifact *request_kit(struct run *run, const struct compiler *compiler,
-                                    struct arch arch, struct jobs *pending) {
-    struct build_request request = {BUILD_TIMED,
-                                    "jitscope-support.cu",
-                                    "/",
-                                    kit_source(run->arena),
-                                    strings_of(kit_kernel_names),
-                                    .arch = arch};
-    return builds_request(run, compiler, &request, pending);
+static void request_support(struct run *run, const struct compiler *compiler, struct arch arch,
+                            struct artifact **modules, struct jobs *pending) {
+    for (int i = 0; i < SUPPORT_MODULES; i++) {
+        struct build_request request = support_request(run->arena, i, arch);
+        modules[i] = builds_request(run, compiler, &request, pending);
+    }
+}
+
+static const char *support_failure(struct artifact *const *modules) {
+    const char *failure = NULL;
+    for (int i = 0; i < SUPPORT_MODULES && !failure; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): builds_make filled it in. */
+        failure = modules[i]->job.build->failure;
+    return failure;
 }
 
 /* The usual compiler may be too new for this GPU, or too old. */
-static bool finish_kit(struct run *run, struct artifact *kit) {
+static bool finish_support(struct run *run, struct artifact **modules) {
     struct engine *engine = run->engine;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): builds_make filled it in. */
-    const char *first_failure = kit->job.build->failure;
-    for (size_t i = 0; kit->job.build->failure && i < 2 * engine->compilers.count; i++) {
+    const char *first_failure = support_failure(modules);
+    for (size_t i = 0; support_failure(modules) && i < 2 * engine->compilers.count; i++) {
         struct arch arch = {i % 2 ? 75 : (int)run->device->capability, .is_ptx = i % 2};
         struct jobs jobs = {0};
         if (!arch_runs_on(arch, run->device->capability))
             continue;
-        kit = request_kit(run, &engine->compilers.items[i / 2], arch, &jobs);
+        request_support(run, &engine->compilers.items[i / 2], arch, modules, &jobs);
         if (!builds_make(run, jobs))
             return false;
     }
-    if (kit->job.build->failure)
+    if (support_failure(modules))
         return error_machine(run->err, "jitscope's own kernels do not compile for this GPU: %s",
                              first_failure);
-    engine->kit =
-        layout_copy(engine->arena, &program_layout, &(struct program){kit->job.build->image});
+    engine->support = NEW(engine->arena, struct support_images);
+    for (int i = 0; i < SUPPORT_MODULES; i++) {
+        struct blob image = modules[i]->job.build->image;
+        engine->support->items[i] = (struct blob){
+            .data = arena_copy(engine->arena, image.data, image.size), .size = image.size};
+    }
     return true;
 }
 
-static bool needs_kit(const struct run *run) {
+static bool needs_support(const struct run *run) {
     bool builds = false;
     FOR_EACH (item, run->items)
         builds |= (*item)->build != NULL;
-    return builds && run->engine->device && !run->engine->kit && !run->options->code_only;
+    return builds && run->engine->device && !run->engine->support && !run->options->code_only;
 }
 
 bool builds_run(struct run *run) {
@@ -276,14 +284,14 @@ bool builds_run(struct run *run) {
         if (!((*item)->trial->is_module ? assign_module(run, *item)
                                         : assign_source(run, &chosen, *item, &timed, &probes)))
             return false;
-    struct artifact *kit = NULL;
-    if (needs_kit(run)) {
+    struct artifact *support[SUPPORT_MODULES] = {0};
+    if (needs_support(run)) {
         const struct compiler *compiler = compilers_choose(
             run->arena, run->engine->compilers, "nvrtc", run->device->driver_version, run->err);
         if (!compiler)
             return error_machine(run->err, "measuring needs NVRTC, for jitscope's own kernels: %s",
                                  run->err->message);
-        kit = request_kit(run, compiler, (struct arch){(int)run->device->capability}, &jobs);
+        request_support(run, compiler, (struct arch){(int)run->device->capability}, support, &jobs);
     }
     /* Starting the longest first keeps every worker busy to the end. Sweeps tend to run from small
      * tiles and unrolling to large, so their last builds go first; probes are the shortest. */
@@ -295,5 +303,5 @@ bool builds_run(struct run *run) {
     FOR_EACH (item, run->items)
         if ((*item)->build && (*item)->build->job.build)
             outcome_of_build(run, *item);
-    return ok && (!kit || finish_kit(run, kit));
+    return ok && (!support[0] || finish_support(run, support));
 }

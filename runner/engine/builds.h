@@ -15,6 +15,6 @@ struct artifact *builds_request(struct run *run, const struct compiler *compiler
                                 const struct build_request *request, struct jobs *pending);
 /* Takes each job from the cache, or compiles it. */
 bool builds_make(struct run *run, struct jobs jobs);
-/* Builds every item, and the kit if a kernel will run. Even when this fails, the items whose
+/* Builds every item, and the support if a kernel will run. Even when this fails, the items whose
  * builds were finished are settled. */
 bool builds_run(struct run *run);

@@ -52,15 +52,16 @@ static void warm_compilers(struct run *run) {
     if (!compiler || !run->plan)
         return;
     size_t most = builds_parallelism(run->options, &run->plan->measure);
-    size_t likely = 2 * run->plan->trials.count + 1;
+    size_t likely = 2 * run->plan->trials.count + SUPPORT_MODULES;
     pool_warm(&engine->pool, compiler, likely < most ? likely : most);
 }
 
 static bool find_gpu(struct run *run) {
     struct engine *engine = run->engine;
     struct session *session = &engine->session;
-    struct gpu_reply reply;
-    if (!run->options->no_gpu && !session_open(session, OP_DESCRIBE, run->err))
+    struct describe_reply reply;
+    struct failure *failure;
+    if (!run->options->no_gpu && !session_open(session, run->err))
         return false;
     engine->compilers = compilers_find(engine->arena);
     engine->no_gpu = "--no-gpu was given";
@@ -68,10 +69,10 @@ static bool find_gpu(struct run *run) {
         return true;
     if (channel_wait(&session->worker.channel, 1, NO_DRIVER_MS) != 0)
         warm_compilers(run);
-    if (!session_receive(engine->arena, session, &reply, run->err))
+    if (!session_receive(engine->arena, session, REQUEST_describe, &reply, &failure, run->err))
         return false;
-    engine->no_gpu = reply.failure ? reply.failure->message : NULL;
-    if (reply.failure)
+    engine->no_gpu = failure ? failure->message : NULL;
+    if (failure)
         return !run->options->require_gpu || error_machine(run->err, "no GPU: %s", engine->no_gpu);
     if (session->device >= (int64_t)reply.devices.count)
         return error_machine(run->err, "there is no device %d: the driver sees %zu, counted from 0",

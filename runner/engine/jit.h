@@ -6,6 +6,6 @@
 
 /* `session` starts as all zeros, and the caller ends it with session_end_aside. */
 bool jit_compile(struct run *run, struct session *session, const struct program *program,
-                 bool line_info, struct gpu_reply *reply);
+                 bool line_info, struct machine_code_reply *reply, struct failure **failure);
 /* Gives code figures to every trial that this GPU runs from PTX. */
 bool jit_inspect_all(struct run *run);

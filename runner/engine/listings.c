@@ -86,9 +86,10 @@ static bool choose_input(struct run *run, struct session *jit, struct page *page
                                          request->folder};
     if (!lines || lines->failure)
         return true;
-    struct gpu_reply reply = {.cubin = lines->image};
+    struct machine_code_reply reply = {.cubin = lines->image};
+    struct failure *failure;
     struct program program = {lines->image, lines->kind};
-    if (timed->jit && timed->cubin.size && !jit_compile(run, jit, &program, true, &reply))
+    if (timed->jit && timed->cubin.size && !jit_compile(run, jit, &program, true, &reply, &failure))
         return false;
     const struct code *code =
         build->code ? image_code(run->arena, reply.cubin, lines->symbols, NULL, &page->err) : NULL;

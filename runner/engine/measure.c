@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "engine/checks.h"
 #include "engine/rounds.h"
 #include "engine/startup.h"
 #include "engine/tracing.h"
@@ -29,13 +30,14 @@ static bool take_gpu(struct run *run, int *lock) {
 static bool read_state(struct run *run) {
     struct session *session = &run->engine->session;
     struct gpu_state *before = run->results->environment.gpu_state;
-    struct gpu_reply reply = {0};
-    if (session->started &&
-        !session_call(run->arena, session, (struct gpu_request){OP_STATE}, &reply, run->err))
+    struct state_reply reply = {0};
+    struct failure *failure;
+    if (session->started && !SESSION_CALL(run->arena, session, state, &(struct state_request){},
+                                          &reply, &failure, run->err))
         return false;
-    if (!reply.states.count)
+    struct gpu_state *state = reply.state;
+    if (!state)
         return true;
-    struct gpu_state *state = reply.states.items;
     if (before) {
         state->other_processes = fmax(state->other_processes, before->other_processes);
         FOR_EACH (reason, before->throttling)
@@ -57,6 +59,12 @@ static void warn_of_state(struct run *run) {
         run_warn(run,
                  "%.0f other process%s using this GPU, whose work may have slowed these trials.",
                  state->other_processes, state->other_processes > 1 ? "es were" : " was");
+    if (run->repeated_rounds)
+        run_warn(run,
+                 "Another process used this GPU during the run, so %zu round%s of samples %s "
+                 "taken again. Loads and first launches were not.",
+                 run->repeated_rounds, run->repeated_rounds > 1 ? "s" : "",
+                 run->repeated_rounds > 1 ? "were" : "was");
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     if (blocking && *blocking && !text_equal(blocking, "0"))
         run_warn(run, "CUDA_LAUNCH_BLOCKING is set, so every launch waits for its kernel; unset it "
@@ -76,24 +84,33 @@ static int by_pairing(const void *a, const void *b) {
 
 static bool measure_batch(struct run *run, struct items batch) {
     FOR_EACH (item, batch)
-        if (!trials_try(run, *item) || ((*item)->baseline && !trials_try(run, (*item)->baseline)))
+        if (!checks_make_ready(run, *item))
             return false;
-    return rounds_sample(run, batch);
+    bool ok = rounds_sample(run, batch);
+    FOR_EACH (item, batch)
+        ok = ok && checks_finish(run, *item);
+    return ok;
 }
 
-/* As many as take turns in a round, and as surely fit in memory beside a baseline and a reference.
- */
+/* As many as take turns in a round, and as surely fit in memory with their references. */
 static struct items next_batch(struct run *run, struct items left) {
     struct map seen = {arena_create()};
     struct items batch = {left.items};
     for (double bytes = 0; batch.count < left.count && batch.count < MOST_IN_A_ROUND;
          batch.count++) {
+        const struct item *item = left.items[batch.count];
+        const struct item *holder = item->trial->expected.count ? item : item->reference;
         double before = bytes;
-        FOR_EACH (buffer, left.items[batch.count]->binding.launch.buffers) {
+        FOR_EACH (buffer, item->binding.launch.buffers) {
             const char *key = buffer_key(seen.arena, buffer);
             bytes += map_get(&seen, key) ? 0 : (double)memory_needed(buffer);
             map_put(&seen, key, key);
         }
+        const char *key = arena_printf(seen.arena, "%p", (const void *)holder);
+        if (holder && !map_get(&seen, key))
+            FOR_EACH (buffer, holder->binding.launch.buffers)
+                bytes += (double)reference_most_bytes(buffer);
+        map_put(&seen, key, key);
         if (batch.count && bytes > before && bytes > (double)run->device->memory_bytes / 2)
             break;
     }
@@ -174,5 +191,6 @@ bool measure_all(struct run *run) {
     int lock = -1;
     bool ok = (!on_gpu || (take_gpu(run, &lock) && measure_on_gpu(run))) && startup_run(run);
     lock_close(lock);
+    checks_conclude(run);
     return ok;
 }

@@ -23,12 +23,9 @@ static bool is_library_constant(const struct variable *variable) {
     return strstr(variable->symbol, "N4cuda") != NULL;
 }
 
-static void describe_program(struct arena *arena, struct artifact *artifact) {
+static void describe_program(struct artifact *artifact) {
     const struct build *build = artifact->job.build;
     artifact->program = (struct program){build->image, build->kind, build->symbols, artifact->jit};
-    FOR_EACH (variable, build->signature.variables)
-        if (!variable->is_constant && !is_library_constant(variable))
-            LIST_ADD(arena, artifact->program.variables, variable->symbol);
     if (build->kind == IMAGE_CUBIN)
         artifact->cubin = build->image;
 }
@@ -69,7 +66,7 @@ void outcome_of_build(struct run *run, struct item *item) {
         return;
     }
     if (!artifact->program.image.data)
-        describe_program(run->arena, artifact);
+        describe_program(artifact);
     const struct kernel *only =
         build->symbols.count ? signature_kernel(&build->signature, build->symbols.items[0]) : NULL;
     if (!result->settings.kernel && only)
@@ -123,6 +120,12 @@ static void describe_binding(struct arena *arena, struct item *item) {
     item->binding = (struct binding){item->trial, signature, typed->symbols};
 }
 
+/* Machine code and PTX both name what they need of the driver. A chance match costs only a copy. */
+static bool can_call_malloc(const struct artifact *artifact) {
+    struct blob code = artifact->cubin.size ? artifact->cubin : artifact->job.build->ptx;
+    return code.size && memmem(code.data, code.size, "malloc", strlen("malloc"));
+}
+
 bool outcome_bind(struct run *run) {
     LIST(struct binding *) bindings = {0};
     FOR_EACH (each, run->items) {
@@ -142,6 +145,7 @@ bool outcome_bind(struct run *run) {
     slips_warn(run, bindings.count == launching ? &bound : NULL);
     FOR_EACH (each, run->items) {
         struct trial_settings *settings = &(*each)->result->settings;
+        (*each)->binding.launch.uses_heap = (*each)->runnable && can_call_malloc((*each)->build);
         settings->launch_hash = launch_hash(run->arena, &(*each)->binding.launch);
     }
     return true;

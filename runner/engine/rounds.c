@@ -1,11 +1,17 @@
 #include "engine/rounds.h"
 
+#include "analysis/variation.h"
 #include "analysis/verdict.h"
+#include "base/clock.h"
 #include "base/hash.h"
+#include "engine/checks.h"
 #include "engine/trials.h"
 #include "engine/versus.h"
 
-enum { OFFSETS_PER_ROUND = 2, MOST_BLAMELESS_FAILURES = 2 };
+enum { OFFSETS_PER_ROUND = 4, MOST_BLAMELESS_FAILURES = 2 };
+/* How long a run spends on repeating rounds that another process disturbed, before it keeps them.
+ */
+#define MOST_REPEATED_NS 3e9
 
 struct runner {
     struct item *item;
@@ -14,6 +20,7 @@ struct runner {
     struct doubles raw_ns, submit_ns;
     struct doubles latest_ns; /* for each round, the last of `raw_ns` by its end */
     double spent_ns;
+    size_t disturbed; /* samples */
     bool steady;
     bool content, active; /* a baseline stays active for others after it is content */
     enum stopped stopped;
@@ -58,8 +65,9 @@ static void enter(struct heat *heat, struct items own) {
     }
 }
 
+/* The readings gather on levels, between which a median would jump from run to run. */
 static double offset_ns(const struct heat *heat) {
-    return heat->offsets_ns.count ? stats_median(heat->offsets_ns) : 0;
+    return heat->offsets_ns.count ? stats_trimmed_mean(heat->offsets_ns) : 0;
 }
 
 static struct doubles corrected(struct arena *arena, const struct heat *heat, struct doubles raw_ns,
@@ -113,7 +121,8 @@ static struct turns draw_turns(struct arena *arena, struct heat *heat) {
     struct indexes order = {0};
     struct turns turns = {0};
     for (size_t i = 0; i < heat->runners.count + (heat->host_timed ? 0 : OFFSETS_PER_ROUND); i++)
-        if (i >= heat->runners.count || takes_turn(heat, &heat->runners.items[i]))
+        if (i >= heat->runners.count ||
+            (takes_turn(heat, &heat->runners.items[i]) && !heat->runners.items[i].item->leaks))
             LIST_ADD(arena, order, i);
     random_shuffle(&heat->run->random, order.items, order.count);
     FOR_EACH (at, order)
@@ -129,12 +138,13 @@ static void start_over(struct heat *heat) {
     FOR_EACH (runner, heat->runners) {
         runner->raw_ns.count = runner->submit_ns.count = runner->latest_ns.count = 0;
         runner->spent_ns = 0;
+        runner->disturbed = 0;
         runner->steady = false;
         runner->content = !runner->own;
     }
 }
 
-static void record_round(struct heat *heat, const struct gpu_reply *reply) {
+static void record_round(struct heat *heat, const struct round_reply *reply) {
     enum timer timer = heat->host_timed ? TIMER_HOST : reply->timer;
     bool changed = timer != heat->timer;
     heat->timer = timer;
@@ -144,7 +154,7 @@ static void record_round(struct heat *heat, const struct gpu_reply *reply) {
         return;
     }
     heat->rounds++;
-    FOR_EACH (turn, reply->samples) {
+    FOR_EACH (turn, reply->turns) {
         struct runner *runner = runner_of(heat, turn->slot);
         if (!runner) {
             LIST_ADD(heat->arena, heat->offsets_ns, turn->sample.ns);
@@ -153,6 +163,7 @@ static void record_round(struct heat *heat, const struct gpu_reply *reply) {
         LIST_ADD(heat->arena, runner->raw_ns, turn->sample.ns);
         LIST_ADD(heat->arena, runner->submit_ns, turn->sample.submit_ns);
         runner->spent_ns += turn->spent_ns;
+        runner->disturbed += reply->disturbed;
     }
     FOR_EACH (runner, heat->runners)
         if (runner->active)
@@ -160,41 +171,73 @@ static void record_round(struct heat *heat, const struct gpu_reply *reply) {
                      runner->raw_ns.items[runner->raw_ns.count - 1]);
 }
 
-/* Sets `*ready` when every active runner is resident, which another's failure may undo. */
+/* Sets `*ready` when every active runner is ready, which another's failure may undo. */
 static bool gather(struct heat *heat, bool *ready) {
-    struct session *session = &heat->run->engine->session;
     *ready = true;
     FOR_EACH (runner, heat->runners) {
-        if (!runner->active || runner->item->resident == session->epoch)
+        if (!runner->active || runner->item->leaks || checks_is_ready(heat->run, runner->item))
             continue;
         *ready = false;
-        if (!trials_recall(heat->run, session, runner->item))
+        if (!checks_make_ready(heat->run, runner->item))
             return false;
     }
     return true;
 }
 
+static bool add_turns_alone(struct arena *arena, struct heat *heat, struct turns *turns) {
+    FOR_EACH (runner, heat->runners) {
+        struct turn turn;
+        if (!runner->item->leaks || !takes_turn(heat, runner))
+            continue;
+        if (!trials_sample_alone(heat->run, runner->item, &turn))
+            return false;
+        LIST_ADD(arena, *turns, turn);
+    }
+    return true;
+}
+
+static void accept_round(struct heat *heat, const struct round_reply *reply, double took_ns) {
+    struct run *run = heat->run;
+    FOR_EACH (turn, reply->turns)
+        if (turn->slot != SLOT_OFFSET)
+            checks_record(run, runner_of(heat, turn->slot)->item, &turn->check);
+    if (reply->disturbed && run->repeated_ns < MOST_REPEATED_NS) {
+        run->repeated_ns += took_ns;
+        run->repeated_rounds++;
+    } else {
+        record_round(heat, reply);
+    }
+}
+
 /* A round that fails is dropped whole, so that every list stays in step with its baseline's. */
 static bool run_round(struct heat *heat, bool warm_first) {
     struct run *run = heat->run;
-    struct session *session = &run->engine->session;
     struct arena *scratch = arena_create();
-    struct gpu_reply reply = {0};
-    struct gpu_request round = {OP_ROUND, SLOT_OFFSET, .turns = draw_turns(scratch, heat)};
-    bool ok =
-        !warm_first || session_call(scratch, session, (struct gpu_request){OP_WARM, SLOT_OFFSET},
-                                    &reply, run->err);
-    ok = ok && (reply.failure || session_call(scratch, session, round, &reply, run->err));
-    struct runner *culprit = ok && reply.failure ? runner_of(heat, reply.failure->slot) : NULL;
-    if (culprit)
-        ok = trials_fail(run, culprit->item, reply.failure);
-    else if (ok && reply.failure && ++heat->blameless_failures > MOST_BLAMELESS_FAILURES)
-        ok = error_machine(run->err, "the GPU keeps failing between trials: %s",
-                           reply.failure->message);
-    else if (ok && !reply.failure)
-        record_round(heat, &reply);
+    struct round_request request = {.turns = draw_turns(scratch, heat), .warms_clocks = warm_first};
+    struct round_reply reply;
+    struct failure *failure;
+    uint64_t start_ns = clock_now_ns();
+    struct session *session = &run->engine->session;
+    bool ok = (session->started || session_ensure(session, run->engine->support, run->err)) &&
+              SESSION_CALL(scratch, session, round, &request, &reply, &failure, run->err) &&
+              (failure || add_turns_alone(scratch, heat, &reply.turns));
+    struct runner *culprit = ok && failure ? runner_of(heat, failure->slot) : NULL;
+    if (culprit || (ok && failure && failure->leaked))
+        ok = trials_fail(run, culprit ? culprit->item : NULL, failure);
+    else if (ok && failure && ++heat->blameless_failures > MOST_BLAMELESS_FAILURES)
+        ok = error_machine(run->err, "the GPU keeps failing between trials: %s", failure->message);
+    else if (ok && !failure)
+        accept_round(heat, &reply, clock_since_ns(start_ns));
     arena_destroy(scratch);
     return ok;
+}
+
+static struct timing timing_of(const struct heat *heat, const struct runner *runner,
+                               struct doubles samples) {
+    return (struct timing){.timer = heat->timer,
+                           .ns = stats_median(samples),
+                           .submit_ns = heat->host_timed ? stats_median(runner->submit_ns) : NAN,
+                           .steps = fmax(1, (double)runner->item->result->settings.steps)};
 }
 
 static void report(struct heat *heat, const struct runner *runner) {
@@ -202,8 +245,9 @@ static void report(struct heat *heat, const struct runner *runner) {
     struct item *item = runner->item;
     const struct trial_settings *settings = &item->result->settings;
     double offset = offset_ns(heat);
-    struct estimate estimate =
-        stats_estimate(corrected(run->arena, heat, runner->raw_ns, offset), heat->step_ns);
+    struct doubles samples = corrected(run->arena, heat, runner->raw_ns, offset);
+    struct timing timing = timing_of(heat, runner, samples);
+    struct estimate estimate = variation_widen_time(stats_estimate(samples, heat->step_ns), timing);
     struct run_figures *figures = layout_new(run->arena, &run_figures_layout);
     figures->ns = estimate.ns;
     memcpy(figures->ci_ns, estimate.ci_ns, sizeof figures->ci_ns);
@@ -211,11 +255,12 @@ static void report(struct heat *heat, const struct runner *runner) {
     figures->p95_ns = stats_quantile(estimate.samples_ns, 0.95);
     figures->timer = heat->timer;
     figures->stopped = runner->stopped;
+    figures->disturbed = (double)runner->disturbed;
     figures->gb_per_s = settings->work_bytes / figures->ns;
     figures->gflop_per_s = settings->work_flops / figures->ns;
     figures->peak_share = figures->gb_per_s * 1e9 / run->device->peak_bytes_per_s;
     if (heat->host_timed) {
-        figures->launch_ns = stats_median(runner->submit_ns) / fmax(1, (double)settings->steps);
+        figures->launch_ns = timing.submit_ns / timing.steps;
         figures->graph_build_ns = item->graph_build_ns;
     } else {
         figures->offset_ns = round(offset);
@@ -224,9 +269,12 @@ static void report(struct heat *heat, const struct runner *runner) {
     item->result->run = figures;
     if (item->result->status == STATUS_COMPILED)
         item->result->status = STATUS_OK;
-    if (run->plan->measure.metric == METRIC_RUN)
-        versus_judge(run, item, figures->samples_ns,
-                     corrected(heat->arena, heat, partners_ns(runner), offset), heat->step_ns);
+    struct doubles partners = corrected(heat->arena, heat, partners_ns(runner), offset);
+    if (run->plan->measure.metric != METRIC_RUN || !partners.count)
+        return;
+    struct ratio ratio = stats_ratio(figures->samples_ns, partners, heat->step_ns);
+    ratio = variation_widen_ratio(ratio, timing, timing_of(heat, runner->baseline, partners));
+    versus_judge(run, item, ratio, heat->step_ns);
 }
 
 bool rounds_sample(struct run *run, struct items own) {

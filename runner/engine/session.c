@@ -63,15 +63,10 @@ bool session_await(struct arena *arena, struct worker *worker, double timeout_ns
     return true;
 }
 
-static void forget_slots(struct session *session) {
-    session->epoch++;
-    session->held = -1;
-}
-
 void session_close(struct session *session) {
     worker_stop(&session->worker);
     session->started = false;
-    forget_slots(session);
+    session->epoch++;
 }
 
 bool session_aside(struct arena *arena, const struct session *usual, enum loading loading,
@@ -89,7 +84,12 @@ void session_end_aside(struct session *aside) {
     *aside = (struct session){0};
 }
 
-bool session_open(struct session *session, enum gpu_op op, struct error *err) {
+static void send_request(const struct session *session, enum request_id id, const void *request) {
+    channel_send(session->worker.channel, &envelope_layout, &(struct envelope){.request = id});
+    channel_send(session->worker.channel, request_kinds[id].request, request);
+}
+
+bool session_open(struct session *session, struct error *err) {
     struct arena *arena = arena_create();
     session_close(session);
     struct strings environment = driver_mode_environment(arena, session->mode);
@@ -98,50 +98,57 @@ bool session_open(struct session *session, enum gpu_op op, struct error *err) {
     LIST_ADD(arena, environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     bool ok = worker_start(&session->worker, WORKER_GPU, environment, err);
     if (ok)
-        channel_send(session->worker.channel, &gpu_request_layout,
-                     &(struct gpu_request){op, session->device});
+        send_request(session, REQUEST_describe,
+                     &(struct describe_request){.device = session->device});
     arena_destroy(arena);
     return ok;
 }
 
-bool session_receive(struct arena *arena, struct session *session, struct gpu_reply *reply,
-                     struct error *err) {
-    layout_clear(&gpu_reply_layout, reply);
-    bool ok = session_await(arena, &session->worker, session->timeout_ns, &gpu_reply_layout, reply,
-                            &reply->failure, err);
-    struct failure *failure = reply->failure;
-    if (failure && failure->status == STATUS_CRASHED && session->worker.pid) {
-        const char *words = worker_last_words(arena, &session->worker);
+bool session_receive(struct arena *arena, struct session *session, enum request_id id, void *reply,
+                     struct failure **failure, struct error *err) {
+    const struct layout *layout = request_kinds[id].reply;
+    struct worker *worker = &session->worker;
+    struct envelope envelope = {0};
+    memset(reply, 0, layout->size);
+    layout_clear(layout, reply);
+    bool ok = session_await(arena, worker, session->timeout_ns, &envelope_layout, &envelope,
+                            &envelope.failure, err) &&
+              (!worker->pid || session_await(arena, worker, session->timeout_ns, layout, reply,
+                                             &envelope.failure, err));
+    struct failure *found = *failure = envelope.failure;
+    if (found && found->status == STATUS_CRASHED && worker->pid) {
+        const char *words = worker_last_words(arena, worker);
         if (*words)
-            failure->message = arena_printf(arena, "%s\n%s", failure->message, words);
+            found->message = arena_printf(arena, "%s\n%s", found->message, words);
     }
-    if (!ok || (failure && failure->lost))
+    if (!ok || (found && found->lost))
         session_close(session);
     return ok;
 }
 
-bool session_call(struct arena *arena, struct session *session, struct gpu_request request,
-                  struct gpu_reply *reply, struct error *err) {
-    session->worker.beacon->slot = request.slot;
-    channel_send(session->worker.channel, &gpu_request_layout, &request);
-    return session_receive(arena, session, reply, err);
+bool session_call(struct arena *arena, struct session *session, enum request_id id,
+                  const void *request, void *reply, struct failure **failure, struct error *err) {
+    send_request(session, id, request);
+    return session_receive(arena, session, id, reply, failure, err);
 }
 
-bool session_ensure(struct session *session, const struct program *kit, struct error *err) {
+bool session_ensure(struct session *session, const struct support_images *support,
+                    struct error *err) {
     struct arena *arena = arena_create();
-    struct gpu_reply reply = {0};
+    struct failure *failure = NULL;
     /* Between calls a worker has nothing to say, so one that can be read has died. */
     bool alive = session->worker.pid && channel_wait(&session->worker.channel, 1, 0) != 0;
-    bool ok = alive || (session_open(session, OP_DESCRIBE, err) &&
-                        session_receive(arena, session, &reply, err));
-    if (ok && !reply.failure && kit && !session->started) {
-        ok = session_call(arena, session, (struct gpu_request){OP_START, .program = kit}, &reply,
-                          err);
-        session->started = ok && !reply.failure;
+    bool ok = alive || (session_open(session, err) &&
+                        session_receive(arena, session, REQUEST_describe,
+                                        &(struct describe_reply){0}, &failure, err));
+    if (ok && !failure && support && !session->started) {
+        ok = SESSION_CALL(arena, session, start, &(struct start_request){.images = *support},
+                          &(struct start_reply){}, &failure, err);
+        session->started = ok && !failure;
     }
-    if (ok && reply.failure) {
+    if (ok && failure) {
         session_close(session);
-        ok = error_machine(err, "the GPU cannot be used: %s", reply.failure->message);
+        ok = error_machine(err, "the GPU cannot be used: %s", failure->message);
     }
     arena_destroy(arena);
     return ok;
@@ -149,11 +156,12 @@ bool session_ensure(struct session *session, const struct program *kit, struct e
 
 bool session_release(struct session *session, bool buffers_too, struct error *err) {
     struct arena *arena = arena_create();
-    struct gpu_reply reply;
-    bool ok = !session->started ||
-              session_call(arena, session, (struct gpu_request){OP_RELEASE, .flag = buffers_too},
-                           &reply, err);
-    forget_slots(session);
+    struct failure *failure;
+    bool ok =
+        !session->started || SESSION_CALL(arena, session, release,
+                                          &(struct release_request){.frees_buffers = buffers_too},
+                                          &(struct release_reply){}, &failure, err);
+    session->epoch++;
     arena_destroy(arena);
     return ok;
 }

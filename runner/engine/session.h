@@ -1,6 +1,7 @@
 /* A GPU worker, watched for hangs and replaced when it is lost. */
 #pragma once
 
+#include "worker/requests.h"
 #include "worker/worker.h"
 
 /* What the driver reads once, when a process starts. */
@@ -14,24 +15,28 @@ struct session {
     int64_t device;
     struct driver_mode mode;
     double timeout_ns;
-    bool started;   /* the kit is loaded */
+    bool started;   /* the support kernels are loaded */
     uint64_t epoch; /* changes whenever the worker's slots are emptied; never 0 once opened */
-    int64_t held;   /* the slot whose outputs it holds, or -1 */
 };
 
 /* Changes to the environment that give a worker this mode, and keep it from the user's cache. */
 struct strings driver_mode_environment(struct arena *arena, struct driver_mode mode);
 
-/* Starts the worker, and asks for OP_DESCRIBE or OP_SURVEY without waiting. */
-bool session_open(struct session *session, enum gpu_op op, struct error *err);
-/* These fail only when interrupted. A worker that hangs, dies or loses its context is stopped, and
- * the reply is a failure. */
-bool session_receive(struct arena *arena, struct session *session, struct gpu_reply *reply,
-                     struct error *err);
-bool session_call(struct arena *arena, struct session *session, struct gpu_request request,
-                  struct gpu_reply *reply, struct error *err);
-/* Makes sure of a worker with a context, and with the kit unless that is NULL. */
-bool session_ensure(struct session *session, const struct program *kit, struct error *err);
+/* Starts the worker, and asks it to describe the devices without waiting. */
+bool session_open(struct session *session, struct error *err);
+/* These fail only when interrupted. They set `*failure`, to NULL when the request succeeded. A
+ * worker that hangs, dies or loses its context is stopped. */
+bool session_receive(struct arena *arena, struct session *session, enum request_id id, void *reply,
+                     struct failure **failure, struct error *err);
+bool session_call(struct arena *arena, struct session *session, enum request_id id,
+                  const void *request, void *reply, struct failure **failure, struct error *err);
+/* session_call, with the types of the request and the reply checked. */
+#define SESSION_CALL(arena, session, name, request, reply, failure, err)                           \
+    session_call(arena, session, REQUEST_##name, (const struct name##_request *){request},         \
+                 (struct name##_reply *){reply}, failure, err)
+/* Makes sure of a worker with a context, and with the support kernels unless `support` is NULL. */
+bool session_ensure(struct session *session, const struct support_images *support,
+                    struct error *err);
 bool session_release(struct session *session, bool buffers_too, struct error *err);
 void session_close(struct session *session);
 

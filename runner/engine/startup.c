@@ -102,7 +102,7 @@ static void judge(struct run *run, struct item *item) {
         return;
     const struct estimate *a = &own->phases[judged[metric]], *b = &base->phases[judged[metric]];
     if (a->ns > 0 && b->ns > 0)
-        versus_judge(run, item, a->samples_ns, b->samples_ns, 0);
+        versus_judge(run, item, stats_ratio(a->samples_ns, b->samples_ns, 0), 0);
 }
 
 /* Round 0 is not counted: it brings files into the page cache and fills a warm JIT cache, which

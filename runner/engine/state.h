@@ -17,7 +17,7 @@ struct engine {
     bool looked_for_gpu;
     const struct device *device; /* NULL without a GPU */
     const char *no_gpu;
-    struct program *kit;
+    struct support_images *support; /* NULL until they are built */
 };
 
 /* A build that trials share, or a ready module. */
@@ -32,6 +32,24 @@ struct artifact {
     const char *listing;
 };
 
+/* One kind of reference in a trial's slot. */
+struct holding {
+    uint64_t epoch;       /* the session's, when it was made */
+    bool is_fragile;      /* the trial failed on nudged inputs, so its noise is not measured */
+    bool failed;          /* it cannot be made */
+    const char *unusable; /* why it cannot vouch for a trial */
+};
+
+/* What checking has found of a trial so far. */
+struct evidence {
+    uint64_t epoch; /* the session's, in which its launches are checked */
+    int64_t launches, failed_launches;
+    const struct judgement *worst;
+    const char *overrun;
+    struct other_inputs *other_inputs;
+    bool agrees_on_other_inputs, is_weak_on_other_inputs;
+};
+
 /* A chosen trial, on its way to a result. */
 struct item {
     const struct trial *trial;
@@ -42,11 +60,13 @@ struct item {
     struct binding binding;
     bool settled;  /* it has a status that is worth reporting */
     bool runnable; /* on this GPU, and it has not failed */
-    bool tried;
-    uint64_t resident;    /* the session's epoch in which it was made so */
-    const char *unusable; /* why its outputs cannot be a reference */
+    bool has_launched;
+    bool leaks;        /* device heap, so that each of its samples needs a worker of its own */
+    uint64_t resident; /* the session's epoch in which it was made so */
+    struct holding holdings[REFERENCE_KINDS];
+    struct evidence evidence;
     struct strings changed;
-    double graph_build_ns;
+    double first_launch_ns, graph_build_ns;
 };
 
 struct items {
@@ -67,6 +87,8 @@ struct run {
     struct strings inputs;
     const char *stage; /* for progress: "trials 1 to 64 of 100" */
     uint64_t start_ns, random;
+    size_t repeated_rounds; /* for another process's sake */
+    double repeated_ns;
     struct error *err;
 };
 

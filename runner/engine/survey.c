@@ -5,15 +5,16 @@
 #include "engine/document.h"
 
 static bool survey_gpus(struct arena *arena, struct machine *machine, struct error *err) {
-    struct session session = {0};
-    struct gpu_reply reply;
-    bool ok =
-        session_open(&session, OP_SURVEY, err) && session_receive(arena, &session, &reply, err);
+    struct session session = {.device = NO_DEVICE};
+    struct describe_reply reply;
+    struct failure *failure;
+    bool ok = session_open(&session, err) &&
+              session_receive(arena, &session, REQUEST_describe, &reply, &failure, err);
     session_close(&session);
     if (!ok)
         return false;
-    machine->no_gpu = reply.failure ? reply.failure->message : NULL;
-    machine->init_ns = reply.ns;
+    machine->no_gpu = failure ? failure->message : NULL;
+    machine->init_ns = reply.init_ns;
     for (size_t i = 0; i < reply.states.count; i++)
         LIST_ADD(arena, machine->gpus, {reply.devices.items[i], reply.states.items[i]});
     return true;

@@ -52,19 +52,20 @@ static int by_busy_time(const void *a, const void *b) {
 static bool trace_item(struct run *run, struct item *item) {
     struct session *session = &run->engine->session;
     struct arena *scratch = arena_create();
-    struct gpu_reply reply = {0};
+    struct failure *failure = NULL;
     struct trace traces[SHORT_PASSES];
     size_t passes = item->result->run->ns < SHORT_NS ? SHORT_PASSES : 1;
     run_progress(run, "tracing %s", item->trial->name);
-    bool ok = session_release(session, false, run->err) && trials_recall(run, session, item);
-    for (size_t pass = 0; ok && item->runnable && !reply.failure && pass < passes; pass++) {
-        ok = session_call(scratch, session, (struct gpu_request){OP_TRACE, item_slot(item)}, &reply,
-                          run->err);
+    bool ok = session_release(session, false, run->err) && trials_load(run, item);
+    for (size_t pass = 0; ok && item->runnable && !failure && pass < passes; pass++) {
+        struct trace_reply reply;
+        ok = SESSION_CALL(scratch, session, trace, &(struct trace_request){.slot = item_slot(item)},
+                          &reply, &failure, run->err);
         traces[pass] = reply.trace;
     }
-    if (ok && reply.failure) {
+    if (ok && failure) {
         run_warn(run, "The traced pass of %s failed, so it has no figures by step: %s",
-                 item->trial->name, reply.failure->message);
+                 item->trial->name, failure->message);
     } else if (ok && item->runnable) {
         qsort(traces, passes, sizeof *traces, by_busy_time);
         summarise(run, scratch, item, &traces[passes / 2]);
@@ -76,7 +77,8 @@ static bool trace_item(struct run *run, struct item *item) {
 bool tracing_run(struct run *run) {
     bool ok = true, traced = false;
     FOR_EACH (item, run->items)
-        if (ok && (*item)->runnable && (*item)->result->run && (*item)->trial->host_timed) {
+        if (ok && (*item)->runnable && !(*item)->leaks && (*item)->result->run &&
+            (*item)->trial->host_timed) {
             traced = true;
             ok = trace_item(run, *item);
         }

@@ -1,15 +1,16 @@
-/* Getting one trial onto the GPU: its load, its first launch, and the check of its outputs. */
+/* Loading a trial in a GPU worker, and its first launch. */
 #pragma once
 
 #include "engine/state.h"
 
-/* Tries it, and its reference first, unless that has been done. */
-bool trials_try(struct run *run, struct item *item);
-/* Makes it resident in `session` again if it no longer is. Nothing is recorded but a failure. */
-bool trials_recall(struct run *run, struct session *session, struct item *item);
-/* Whether its load and first launch need a process in another mode than the usual. */
+/* Makes it resident in the usual worker, where it is not yet. Its first load is the one that is
+ * reported. */
+bool trials_load(struct run *run, struct item *item);
+/* Whether its load is timed in a process of its own, in another of the driver's modes. */
 bool trials_need_mode(const struct item *item);
-/* Times those two in `session`, which has that mode. */
 bool trials_time_load(struct run *run, struct session *session, struct item *item);
-/* Ends the item with a worker's failure. False when that is the experiment's fault. */
+/* One sample in a new worker, for a trial that leaks. */
+bool trials_sample_alone(struct run *run, struct item *item, struct turn *turn);
+/* Gives the trial the worker's failure as its status; or fails, when the experiment is at fault. A
+ * leak only marks the trial that leaked. */
 bool trials_fail(struct run *run, struct item *item, const struct failure *failure);

@@ -18,12 +18,10 @@ void versus_compare_code(struct run *run) {
     }
 }
 
-void versus_judge(struct run *run, struct item *item, struct doubles samples,
-                  struct doubles baseline, double step_ns) {
+void versus_judge(struct run *run, struct item *item, struct ratio ratio, double step_ns) {
     struct versus *versus = item->result->versus;
-    if (!versus || !baseline.count)
+    if (!versus)
         return;
-    struct ratio ratio = stats_ratio(samples, baseline, step_ns);
     versus->ratio = ratio.value;
     memcpy(versus->ci, ratio.ci, sizeof versus->ci);
     versus->verdict = versus->metric == METRIC_RUN && versus->same_code && versus->same_launch

@@ -54,7 +54,7 @@ static bool resolve_random(struct arena *arena, const struct buffer_spec *spec,
     pattern->first = (uint64_t)first;
     pattern->span = (uint64_t)(end - first);
     pattern->high = 1;
-    buffer->has_default_fill = !spec->states_fill && !limits->integers;
+    buffer->has_default_fill = !spec->states_fill;
     return true;
 }
 

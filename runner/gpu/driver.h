@@ -14,6 +14,23 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphExec_st *CUgraphExec;
+typedef unsigned long long CUmemGenericAllocationHandle;
+
+typedef struct {
+    int type, id;
+} CUmemLocation;
+
+typedef struct {
+    int type, requestedHandleTypes;
+    CUmemLocation location;
+    void *win32HandleMetaData;
+    unsigned char allocFlags[8];
+} CUmemAllocationProp;
+
+typedef struct {
+    CUmemLocation location;
+    int flags;
+} CUmemAccessDesc;
 
 enum {
     CUDA_SUCCESS = 0,
@@ -48,6 +65,11 @@ enum {
     CU_JIT_GENERATE_LINE_INFO = 13,
 
     CU_LIMIT_STACK_SIZE = 0,
+    CU_LIMIT_MALLOC_HEAP_SIZE = 2,
+    CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3,
+    CU_MEM_ALLOCATION_TYPE_PINNED = 1,
+    CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0,
+    CU_MEM_LOCATION_TYPE_DEVICE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_MODULE_EAGER_LOADING = 1,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
@@ -80,6 +102,16 @@ enum {
     X(CUresult, cuMemGetInfo_v2, (size_t *, size_t *))                                             \
     X(CUresult, cuMemAlloc_v2, (CUdeviceptr *, size_t))                                            \
     X(CUresult, cuMemFree_v2, (CUdeviceptr))                                                       \
+    X(CUresult, cuMemGetAllocationGranularity, (size_t *, const CUmemAllocationProp *, int))       \
+    X(CUresult, cuMemAddressReserve,                                                               \
+      (CUdeviceptr *, size_t, size_t, CUdeviceptr, unsigned long long))                            \
+    X(CUresult, cuMemCreate,                                                                       \
+      (CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *, unsigned long long))   \
+    X(CUresult, cuMemMap,                                                                          \
+      (CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long))             \
+    X(CUresult, cuMemSetAccess, (CUdeviceptr, size_t, const CUmemAccessDesc *, size_t))            \
+    X(CUresult, cuMemRelease, (CUmemGenericAllocationHandle))                                      \
+    X(CUresult, cuMemUnmap, (CUdeviceptr, size_t))                                                 \
     X(CUresult, cuMemHostAlloc, (void **, size_t, unsigned))                                       \
     X(CUresult, cuMemFreeHost, (void *))                                                           \
     X(CUresult, cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream))               \

@@ -100,6 +100,7 @@ bool gpu_make_context(struct gpu *gpu) {
     CUcontext context;
     return CU(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) &&
            CU(gpu, cuCtxSetCurrent, context) &&
+           CU(gpu, cuCtxGetLimit, &gpu->default_stack_bytes, CU_LIMIT_STACK_SIZE) &&
            CU(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
 }
 
@@ -107,8 +108,14 @@ bool gpu_wait(struct gpu *gpu) {
     return CU(gpu, cuStreamSynchronize, gpu->stream);
 }
 
+bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t first, size_t count,
+                       void *out) {
+    gpu->fault.bad_input = !gpu->make_contents(buffer, first, count, out, &gpu->fault.error);
+    return !gpu->fault.bad_input;
+}
+
 bool gpu_is_lost(struct gpu *gpu) {
-    return !gpu->stream || gpu->fault.status == STATUS_CRASHED ||
+    return !gpu->stream || gpu->fault.status == STATUS_CRASHED || gpu->fault.leaked ||
            gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
 }
 

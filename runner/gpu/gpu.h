@@ -5,12 +5,13 @@
 #include <stdatomic.h>
 
 #include "gpu/driver.h"
-#include "model/results.h"
+#include "model/launch.h"
 
 struct fault {
     enum status status; /* what a trial that met it gets */
     CUresult result;    /* 0 when no driver call failed */
     bool bad_input;     /* the experiment is at fault, not the trial */
+    bool leaked;        /* an earlier launch has used up part of the device heap */
     struct error error;
 };
 
@@ -23,6 +24,10 @@ struct gpu {
     /* The clock when the user's kernels were last started, or 0 while none runs: the main process
      * watches it for hangs. */
     _Atomic uint64_t *running_since_ns;
+    /* Makes a buffer's initial elements [first, first + count) on the host. */
+    bool (*make_contents)(const struct buffer *buffer, int64_t first, size_t count, void *out,
+                          struct error *err);
+    size_t default_stack_bytes;
 };
 
 /* Calls the driver; false when that fails. */
@@ -39,6 +44,9 @@ bool gpu_describe(struct arena *arena, struct gpu *gpu, int index);
 /* Makes the primary context current, and `stream`. */
 bool gpu_make_context(struct gpu *gpu);
 bool gpu_wait(struct gpu *gpu);
+/* Calls `make_contents`, whose failure is the experiment's. */
+bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t first, size_t count,
+                       void *out);
 /* After a failure: whether the context is beyond use, which only a new process mends. */
 bool gpu_is_lost(struct gpu *gpu);
 

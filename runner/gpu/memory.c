@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "experiment/contents.h"
 
 enum { CHUNK_ELEMENTS = 1 << 20, ALIGNMENT = 512 };
 
@@ -16,6 +15,12 @@ size_t memory_needed(const struct buffer *buffer) {
     return 2 * extent_of(buffer);
 }
 
+static void free_region(struct memory *memory, const struct region *region) {
+    if (region->live)
+        memory->support->gpu->cu.cuMemFree_v2(region->live);
+    vault_free(&memory->vault, region->initial);
+}
+
 void memory_sweep(struct memory *memory) {
     for (struct region **link = &memory->regions; *link;) {
         struct region *region = *link;
@@ -24,20 +29,31 @@ void memory_sweep(struct memory *memory) {
             continue;
         }
         *link = region->next;
-        memory->kit->gpu->cu.cuMemFree_v2(region->live);
+        free_region(memory, region);
         free(region);
     }
 }
 
-bool memory_allocate(struct memory *memory, size_t bytes, CUdeviceptr *address) {
-    struct gpu *gpu = memory->kit->gpu;
-    if (gpu->cu.cuMemAlloc_v2(address, bytes) == CUDA_SUCCESS)
+static CUresult try_allocating(struct memory *memory, bool is_private, size_t bytes,
+                               CUdeviceptr *address) {
+    return is_private ? vault_allocate(&memory->vault, bytes, address)
+                      : memory->support->gpu->cu.cuMemAlloc_v2(address, bytes);
+}
+
+static bool allocate(struct memory *memory, bool is_private, size_t bytes, CUdeviceptr *address) {
+    struct gpu *gpu = memory->support->gpu;
+    if (try_allocating(memory, is_private, bytes, address) == CUDA_SUCCESS)
         return true;
     memory_sweep(memory);
-    if (CU(gpu, cuMemAlloc_v2, address, bytes))
+    if (gpu_check(gpu, try_allocating(memory, is_private, bytes, address), "allocating"))
         return true;
+    *address = 0;
     return gpu->fault.result == CUDA_ERROR_OUT_OF_MEMORY &&
            gpu_fail(gpu, STATUS_SKIPPED, "the GPU has no room for another %zu bytes", bytes);
+}
+
+bool memory_allocate_private(struct memory *memory, size_t bytes, CUdeviceptr *address) {
+    return allocate(memory, true, bytes, address);
 }
 
 static bool upload(struct gpu *gpu, const struct buffer *buffer, CUdeviceptr data) {
@@ -48,8 +64,7 @@ static bool upload(struct gpu *gpu, const struct buffer *buffer, CUdeviceptr dat
     for (int64_t first = 0; ok && first < buffer->count; first += CHUNK_ELEMENTS) {
         size_t count = (size_t)(buffer->count - first < CHUNK_ELEMENTS ? buffer->count - first
                                                                        : CHUNK_ELEMENTS);
-        gpu->fault.bad_input = !contents_generate(buffer, first, count, chunk, &gpu->fault.error);
-        ok = !gpu->fault.bad_input &&
+        ok = gpu_make_contents(gpu, buffer, first, count, chunk) &&
              CU(gpu, cuMemcpyHtoDAsync_v2, data + (uint64_t)first * size, chunk, count * size,
                 gpu->stream) &&
              gpu_wait(gpu);
@@ -60,7 +75,8 @@ static bool upload(struct gpu *gpu, const struct buffer *buffer, CUdeviceptr dat
 
 /* Guards hold ordinary values that differ from buffer to buffer, so that copying or adding one
  * buffer's guard to another's changes it. */
-static bool fill(struct kit *kit, const struct region *region, const struct buffer *buffer) {
+static bool fill(struct support *support, const struct region *region,
+                 const struct buffer *buffer) {
     size_t size = scalar_bytes(buffer->type), end = GUARD_BYTES + buffer_bytes(buffer);
     struct pattern guard = {scalar_is_float(buffer->type) ? PATTERN_REALS : PATTERN_INTEGERS,
                             buffer->type,
@@ -70,11 +86,11 @@ static bool fill(struct kit *kit, const struct region *region, const struct buff
                             .low = 2,
                             .high = 4};
     CUdeviceptr data = region->initial + GUARD_BYTES;
-    return kit_fill(kit, region->initial, GUARD_BYTES / size, guard) &&
-           kit_fill(kit, region->initial + end, (region->extent - end) / size, guard) &&
+    return support_fill(support, region->initial, GUARD_BYTES / size, guard) &&
+           support_fill(support, region->initial + end, (region->extent - end) / size, guard) &&
            (buffer->contents.kind == CONTENTS_PATTERN
-                ? kit_fill(kit, data, (uint64_t)buffer->count, buffer->contents.pattern)
-                : upload(kit->gpu, buffer, data));
+                ? support_fill(support, data, (uint64_t)buffer->count, buffer->contents.pattern)
+                : upload(support->gpu, buffer, data));
 }
 
 struct region *memory_acquire(struct memory *memory, const struct buffer *buffer) {
@@ -86,15 +102,15 @@ struct region *memory_acquire(struct memory *memory, const struct buffer *buffer
     while (region && !text_equal(region->key, made.key))
         region = region->next;
     if (!region) {
-        if (!memory_allocate(memory, memory_needed(buffer), &made.live))
-            return NULL;
-        made.initial = made.live + made.extent;
-        made.next = memory->regions;
-        region = fill(memory->kit, &made, buffer) ? malloc(sizeof made) : NULL;
+        bool ok = allocate(memory, false, made.extent, &made.live) &&
+                  allocate(memory, true, made.extent, &made.initial) &&
+                  fill(memory->support, &made, buffer);
+        region = ok ? malloc(sizeof made) : NULL;
         if (!region) {
-            memory->kit->gpu->cu.cuMemFree_v2(made.live);
+            free_region(memory, &made);
             return NULL;
         }
+        made.next = memory->regions;
         *region = made;
         memory->regions = region;
     }
@@ -108,20 +124,21 @@ void memory_release(struct region *region) {
 }
 
 bool memory_restore(struct memory *memory, struct region *region) {
-    bool dirty = region->dirty;
+    bool dirty = region->dirty || region->last_execution + 1 != memory->executions;
+    region->last_execution = memory->executions;
     region->dirty = false;
-    return !dirty || kit_copy(memory->kit, region->live, region->initial, region->extent);
+    return !dirty || support_copy(memory->support, region->live, region->initial, region->extent);
 }
 
 /* The first or last byte of a word that differs, as an offset into the region. */
-static bool differing_byte(struct kit *kit, const struct region *region, uint64_t word, bool last,
-                           size_t *offset) {
-    char live[KIT_WORD_BYTES], initial[KIT_WORD_BYTES];
-    size_t start = word * KIT_WORD_BYTES, at = last ? KIT_WORD_BYTES - 1 : 0;
-    if (!kit_fetch(kit, live, region->live + start, sizeof live) ||
-        !kit_fetch(kit, initial, region->initial + start, sizeof initial))
+static bool differing_byte(struct support *support, const struct region *region, uint64_t word,
+                           bool last, size_t *offset) {
+    char live[SUPPORT_WORD_BYTES], initial[SUPPORT_WORD_BYTES];
+    size_t start = word * SUPPORT_WORD_BYTES, at = last ? SUPPORT_WORD_BYTES - 1 : 0;
+    if (!support_fetch(support, live, region->live + start, sizeof live) ||
+        !support_fetch(support, initial, region->initial + start, sizeof initial))
         return false;
-    for (int tried = 1; tried < KIT_WORD_BYTES && live[at] == initial[at]; tried++)
+    for (int tried = 1; tried < SUPPORT_WORD_BYTES && live[at] == initial[at]; tried++)
         at = last ? at - 1 : at + 1;
     *offset = start + at;
     return true;
@@ -130,17 +147,18 @@ static bool differing_byte(struct kit *kit, const struct region *region, uint64_
 bool memory_inspect(struct memory *memory, const struct region *region, const struct buffer *buffer,
                     struct change *change) {
     size_t size = scalar_bytes(buffer->type), end = GUARD_BYTES + buffer_bytes(buffer), offset;
-    struct tally found;
-    if (!kit_differ(memory->kit, region->live, region->initial, region->extent, &found))
+    uint64_t first_word, end_word;
+    if (!support_differ(memory->support, region->live, region->initial, region->extent, &first_word,
+                        &end_word))
         return false;
-    *change = (struct change){found.mismatches != 0};
-    if (change->changed && found.first * KIT_WORD_BYTES < GUARD_BYTES) {
-        if (!differing_byte(memory->kit, region, found.first, false, &offset))
+    *change = (struct change){.changed = end_word != 0};
+    if (change->changed && first_word * SUPPORT_WORD_BYTES < GUARD_BYTES) {
+        if (!differing_byte(memory->support, region, first_word, false, &offset))
             return false;
         change->before = (int64_t)((GUARD_BYTES - 1 - offset) / size + 1);
     }
-    if (change->changed && (found.last + 1) * KIT_WORD_BYTES > end) {
-        if (!differing_byte(memory->kit, region, found.last, true, &offset))
+    if (change->changed && end_word * SUPPORT_WORD_BYTES > end) {
+        if (!differing_byte(memory->support, region, end_word - 1, true, &offset))
             return false;
         change->after = offset < end ? 0 : (int64_t)((offset - end) / size + 1);
     }

@@ -1,25 +1,28 @@
 /* Buffers on the device. Trials that describe a buffer alike share it. */
 #pragma once
 
-#include "gpu/kit.h"
-#include "model/launch.h"
+#include "gpu/support.h"
+#include "gpu/vault.h"
 
 /* Bytes on each side of a buffer, in which a stray write shows. */
 enum { GUARD_BYTES = 4096 };
 
-/* A buffer between its guards, and a second copy of all three from which it is restored. */
+/* A buffer between its guards, and in the vault a copy of all three from which it is restored. */
 struct region {
     struct region *next;
     char key[33];
     CUdeviceptr live, initial; /* where each one's front guard starts */
     size_t extent;
     bool dirty;
+    uint64_t last_execution; /* that it was restored for */
     int users;
 };
 
 struct memory {
-    struct kit *kit;
+    struct support *support;
+    struct vault vault;
     struct region *regions;
+    uint64_t executions; /* of any trial, so far */
 };
 
 /* What an execution did to a region. */
@@ -32,11 +35,13 @@ struct change {
 struct region *memory_acquire(struct memory *memory, const struct buffer *buffer);
 void memory_release(struct region *region);
 void memory_sweep(struct memory *memory);
-/* cuMemAlloc, after a sweep if there is no room. */
-bool memory_allocate(struct memory *memory, size_t bytes, CUdeviceptr *address);
+/* From the vault, after a sweep if there is no room. vault_free gives it back. */
+bool memory_allocate_private(struct memory *memory, size_t bytes, CUdeviceptr *address);
 /* What a buffer's region takes of the device's memory. */
 size_t memory_needed(const struct buffer *buffer);
 
+/* For the execution numbered `executions`. A region that the one before did not use counts as
+ * dirty, since nobody looked for stray writes there. */
 bool memory_restore(struct memory *memory, struct region *region);
 bool memory_inspect(struct memory *memory, const struct region *region, const struct buffer *buffer,
                     struct change *change);

@@ -10,7 +10,7 @@ enum { LOG_BYTES = 1 << 16, CACHE_ENTRY_LIMIT_BYTES = 1 << 30 };
 
 #define SELF struct program
 LAYOUT(program_layout, FIELD(BLOB, image), FIELD(RAW, kind), FIELD(STRINGS, symbols),
-       FIELD(BOOL, jit), FIELD(STRINGS, variables));
+       FIELD(BOOL, jit));
 #undef SELF
 
 static bool load_failed(struct arena *arena, struct gpu *gpu, const struct program *program,

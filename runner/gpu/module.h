@@ -8,8 +8,7 @@ struct program {
     struct blob image; /* with a NUL after it */
     enum image_kind kind;
     struct strings symbols;
-    bool jit;                 /* the driver has to compile it */
-    struct strings variables; /* its __device__ variables */
+    bool jit; /* the driver has to compile it */
 };
 
 extern const struct layout program_layout;

@@ -67,8 +67,16 @@ void nvml_read(struct arena *arena, const struct nvml *nvml, const char *uuid, i
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (active & reasons[i].bit)
             LIST_ADD(arena, state->throttling, reasons[i].name);
-    value = 0;
-    int status = nvml->nvmlDeviceGetComputeRunningProcesses_v3(device, &value, NULL);
-    if (status == 0 || status == NVML_ERROR_INSUFFICIENT_SIZE)
-        state->other_processes = fmax(0, (double)value - own_contexts);
+    state->other_processes = nvml_other_processes(nvml, uuid, own_contexts);
+}
+
+double nvml_other_processes(const struct nvml *nvml, const char *uuid, int own_contexts) {
+    void *device;
+    unsigned count = 0;
+    if (!nvml || nvml->nvmlDeviceGetHandleByUUID(uuid, &device) != 0)
+        return NAN;
+    int status = nvml->nvmlDeviceGetComputeRunningProcesses_v3(device, &count, NULL);
+    return status == 0 || status == NVML_ERROR_INSUFFICIENT_SIZE
+               ? fmax(0, (double)count - own_contexts)
+               : NAN;
 }

@@ -12,3 +12,5 @@ struct nvml *nvml_open(struct arena *arena);
  * are jitscope's: process ids cannot tell, from inside a container. */
 void nvml_read(struct arena *arena, const struct nvml *nvml, const char *uuid, int own_contexts,
                struct gpu_state *state);
+/* As nvml_read's `other_processes`, in microseconds; NaN when it cannot be learnt. */
+double nvml_other_processes(const struct nvml *nvml, const char *uuid, int own_contexts);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "experiment/contents.h"
 
 enum { DEFAULT_SHARED_LIMIT = 48 << 10 };
 
@@ -96,9 +95,7 @@ static bool add_host_copy(struct arena *arena, struct pipeline *pipeline, const 
     if (!host->data)
         return gpu_fail(gpu, STATUS_SKIPPED, "the host has no room for the %zu bytes of \"%s\"",
                         host->bytes, buffer->name);
-    gpu->fault.bad_input =
-        !contents_generate(buffer, 0, (size_t)buffer->count, host->data, &gpu->fault.error);
-    return !gpu->fault.bad_input;
+    return gpu_make_contents(gpu, buffer, 0, (size_t)buffer->count, host->data);
 }
 
 static bool ready_transfer(struct arena *arena, struct pipeline *pipeline,
@@ -122,6 +119,16 @@ void pipeline_restore(const struct pipeline *pipeline) {
     FOR_EACH (host, pipeline->hosts)
         if (host->initial)
             memcpy(host->data, host->initial, host->bytes);
+}
+
+bool pipeline_set_uploads(const struct pipeline *pipeline, const CUdeviceptr *addresses) {
+    struct gpu *gpu = pipeline->gpu;
+    FOR_EACH (host, pipeline->hosts)
+        if (host->uploaded && !(CU(gpu, cuMemcpyDtoHAsync_v2, host->data, addresses[host->buffer],
+                                   host->bytes, gpu->stream) &&
+                                gpu_wait(gpu)))
+            return false;
+    return true;
 }
 
 bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,

@@ -41,6 +41,8 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
 bool pipeline_build_graph(struct pipeline *pipeline);
 /* Gives the host copies their initial contents again. The stream must be idle. */
 void pipeline_restore(const struct pipeline *pipeline);
+/* Has uploads send what lies at these addresses now, one for each of the launch's buffers. */
+bool pipeline_set_uploads(const struct pipeline *pipeline, const CUdeviceptr *addresses);
 void pipeline_close(struct pipeline *pipeline);
 
 /* Submits every step in its mode, without waiting for the last. */

@@ -1,30 +1,29 @@
 #include "gpu/resident.h"
 
+#include <inttypes.h>
+
 #include "base/units.h"
+#include "gpu/view.h"
 
 static struct gpu *gpu_of(const struct resident *resident) {
-    return resident->memory->kit->gpu;
+    return resident->memory->support->gpu;
 }
 
-CUdeviceptr resident_data(const struct resident *resident, size_t buffer) {
-    return resident->regions[buffer]->live + GUARD_BYTES;
-}
-
-bool resident_changes_variables(const struct resident *resident) {
-    FOR_EACH (state, resident->variables)
-        if (state->changes)
-            return true;
-    return false;
+static void release_storages(struct resident *resident) {
+    FOR_EACH (storage, resident->storages)
+        if (storage->region)
+            memory_release(storage->region);
+        else
+            vault_free(&resident->memory->vault, storage->initial);
+    resident->storages.count = 0;
 }
 
 static bool does_not_fit(struct resident *resident) {
     struct gpu *gpu = gpu_of(resident);
     size_t needed = 0, free_bytes = 0, total_bytes = 0;
-    for (size_t i = 0; i < resident->launch->buffers.count; i++) {
-        needed += memory_needed(&resident->launch->buffers.items[i]);
-        memory_release(resident->regions[i]);
-        resident->regions[i] = NULL;
-    }
+    FOR_EACH (buffer, resident->launch->buffers)
+        needed += memory_needed(buffer);
+    release_storages(resident);
     memory_sweep(resident->memory);
     gpu->cu.cuMemGetInfo_v2(&free_bytes, &total_bytes);
     return gpu_fail(gpu, STATUS_SKIPPED,
@@ -34,86 +33,94 @@ static bool does_not_fit(struct resident *resident) {
                     units_bytes(resident->arena, (double)free_bytes));
 }
 
-static bool acquire_buffers(struct resident *resident, CUdeviceptr *addresses) {
-    for (size_t i = 0; i < resident->launch->buffers.count; i++) {
-        resident->regions[i] =
-            memory_acquire(resident->memory, &resident->launch->buffers.items[i]);
-        if (!resident->regions[i])
+/* The storages start with one for each of the launch's buffers. */
+static bool acquire_buffers(struct resident *resident) {
+    FOR_EACH (buffer, resident->launch->buffers) {
+        struct region *region = memory_acquire(resident->memory, buffer);
+        size_t at = resident->storages.count;
+        if (!region)
             return gpu_of(resident)->fault.result == CUDA_ERROR_OUT_OF_MEMORY &&
                    does_not_fit(resident);
-        addresses[i] = resident_data(resident, i);
+        resident->live[at] = region->live + GUARD_BYTES;
+        resident->initial[at] = region->initial + GUARD_BYTES;
+        LIST_ADD(resident->arena, resident->storages,
+                 {.buffer = buffer,
+                  .live = resident->live[at],
+                  .initial = resident->initial[at],
+                  .region = region});
     }
     return true;
 }
 
 /* A kernel that counts in a __device__ variable would do other work on its second launch, so
- * variables are restored as buffers are. */
-static bool find_variables(struct resident *resident, struct strings symbols) {
+ * variables are restored as buffers are. One that has a fill takes over that fill's storage. */
+static bool add_variable(struct resident *resident, const struct buffer *variable) {
     struct gpu *gpu = gpu_of(resident);
-    struct strings filled = {0};
-    for (size_t i = 0; i < resident->launch->buffers.count; i++) {
-        const char *symbol = resident->launch->buffers.items[i].symbol;
-        struct variable_state state = {.initial = resident->regions[i]->initial + GUARD_BYTES,
-                                       .dirty = true};
-        if (!symbol)
-            continue;
-        if (!CU(gpu, cuModuleGetGlobal_v2, &state.address, &state.bytes, resident->module.handle,
-                symbol))
+    struct storage made = {.buffer = variable};
+    size_t bytes = 0;
+    CUresult found =
+        gpu->cu.cuModuleGetGlobal_v2(&made.live, &bytes, resident->module.handle, variable->symbol);
+    FOR_EACH (fill, resident->storages)
+        if (text_equal(fill->buffer->symbol, variable->symbol)) {
+            fill->buffer = variable;
+            fill->live = made.live;
+            return gpu_check(gpu, found, "cuModuleGetGlobal_v2");
+        }
+    /* The driver does not name every variable: a function's statics, for one. */
+    if (found != CUDA_SUCCESS || bytes < buffer_bytes(variable))
+        return true;
+    if (!memory_allocate_private(resident->memory, bytes, &made.initial))
+        return false;
+    LIST_ADD(resident->arena, resident->storages, made);
+    return CU(gpu, cuMemcpyDtoDAsync_v2, made.initial, made.live, bytes, gpu->stream);
+}
+
+static bool add_variables(struct resident *resident) {
+    FOR_EACH (variable, resident->launch->variables)
+        if (!add_variable(resident, variable))
             return false;
-        LIST_ADD(resident->arena, resident->variables, state);
-        LIST_ADD(resident->arena, filled, symbol);
-    }
-    FOR_EACH (symbol, symbols) {
-        struct variable_state state = {.saved = true};
-        /* The driver does not name every variable: a function's statics, for one. */
-        if (strings_contain(filled, *symbol) ||
-            gpu->cu.cuModuleGetGlobal_v2(&state.address, &state.bytes, resident->module.handle,
-                                         *symbol) != CUDA_SUCCESS ||
-            !state.bytes)
-            continue;
-        if (!memory_allocate(resident->memory, state.bytes, &state.initial))
+    return true;
+}
+
+/* The driver would grow the stack at the first launch, and leave it so for every later trial. */
+static bool size_stack(struct resident *resident) {
+    struct gpu *gpu = gpu_of(resident);
+    resident->stack_bytes = gpu->default_stack_bytes;
+    FOR_EACH (step, resident->pipeline.steps) {
+        int bytes = 0;
+        if (step->function && !CU(gpu, cuFuncGetAttribute, &bytes,
+                                  CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, step->function))
             return false;
-        LIST_ADD(resident->arena, resident->variables, state);
-        if (!CU(gpu, cuMemcpyDtoDAsync_v2, state.initial, state.address, state.bytes, gpu->stream))
-            return false;
+        resident->stack_bytes =
+            (size_t)bytes > resident->stack_bytes ? (size_t)bytes : resident->stack_bytes;
     }
     return true;
 }
 
-/* The first kernel to need more stack makes the driver grow it for all. That cost would fall on
- * whichever variant came first, so it is paid here. */
-static bool reserve_stack(struct gpu *gpu, const struct module *module, size_t kernels) {
-    for (size_t i = 0; i < kernels; i++) {
-        int bytes;
-        size_t limit;
-        if (!CU(gpu, cuFuncGetAttribute, &bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                module->functions[i]) ||
-            !CU(gpu, cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) ||
-            ((size_t)bytes > limit && !CU(gpu, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, (size_t)bytes)))
-            return false;
-    }
-    return true;
+static bool set_stack(const struct resident *resident) {
+    struct gpu *gpu = gpu_of(resident);
+    size_t limit;
+    return CU(gpu, cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) &&
+           (limit == resident->stack_bytes ||
+            CU(gpu, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, resident->stack_bytes));
 }
 
-struct resident *resident_open(struct memory *memory, struct module module,
-                               const struct program *program, const struct launch *launch) {
-    struct gpu *gpu = memory->kit->gpu;
+struct resident *resident_open(struct memory *memory, struct heap *heap, int64_t id,
+                               struct module module, const struct launch *launch) {
     struct arena *arena = arena_create();
     struct resident *resident = NEW(arena, struct resident);
-    size_t buffers = launch->buffers.count;
-    *resident = (struct resident){arena,
-                                  memory,
-                                  layout_copy(arena, &launch_layout, launch),
-                                  module,
-                                  .regions = NEW_ARRAY(arena, struct region *, buffers),
-                                  .changes = NEW_ARRAY(arena, struct change, buffers)};
-    CUdeviceptr *addresses = NEW_ARRAY(arena, CUdeviceptr, buffers);
-    if (acquire_buffers(resident, addresses) &&
-        reserve_stack(gpu, &resident->module, program->symbols.count) &&
-        find_variables(resident, program->variables) &&
-        pipeline_open(arena, gpu, resident->launch, &resident->module, addresses,
+    *resident = (struct resident){.arena = arena,
+                                  .memory = memory,
+                                  .heap = heap,
+                                  .id = id,
+                                  .launch = layout_copy(arena, &launch_layout, launch),
+                                  .module = module,
+                                  .live = NEW_ARRAY(arena, CUdeviceptr, launch->buffers.count),
+                                  .initial = NEW_ARRAY(arena, CUdeviceptr, launch->buffers.count)};
+    if (acquire_buffers(resident) && add_variables(resident) &&
+        pipeline_open(arena, gpu_of(resident), resident->launch, &resident->module, resident->live,
                       &resident->pipeline) &&
-        pipeline_build_graph(&resident->pipeline))
+        size_stack(resident) && set_stack(resident) && pipeline_build_graph(&resident->pipeline))
         return resident;
     resident_close(resident);
     return NULL;
@@ -122,68 +129,152 @@ struct resident *resident_open(struct memory *memory, struct module module,
 void resident_close(struct resident *resident) {
     if (!resident)
         return;
-    struct gpu *gpu = gpu_of(resident);
     pipeline_close(&resident->pipeline);
-    module_close(gpu, &resident->module);
-    FOR_EACH (state, resident->variables)
-        if (state->saved)
-            gpu->cu.cuMemFree_v2(state->initial);
-    for (size_t i = 0; i < resident->launch->buffers.count; i++)
-        memory_release(resident->regions[i]);
+    module_close(gpu_of(resident), &resident->module);
+    release_storages(resident);
     arena_destroy(resident->arena);
 }
 
-/* Also marks as dirty what the coming execution will change; or, when that is not known, all. */
-static bool restore(struct resident *resident, bool changes_known) {
+static void set_dirty(struct storage *storage, bool dirty) {
+    *(storage->buffer->symbol ? &storage->dirty : &storage->region->dirty) = dirty;
+}
+
+void resident_spoil(struct resident *resident, struct storage *storage) {
+    set_dirty(storage, true);
+    resident->last_execution = 0;
+}
+
+static bool restore_storage(struct resident *resident, struct storage *storage, bool is_first) {
     struct gpu *gpu = gpu_of(resident);
+    if (!storage->buffer->symbol)
+        return memory_restore(resident->memory, storage->region);
+    return !(storage->dirty || is_first) ||
+           CU(gpu, cuMemcpyDtoDAsync_v2, storage->live, storage->initial,
+              buffer_bytes(storage->buffer), gpu->stream);
+}
+
+/* Also marks as dirty what the coming execution will change; or, for the first, all. */
+static bool restore(struct resident *resident, bool is_first) {
+    if (resident->launch->uses_heap && !heap_enter(resident->heap, resident->id))
+        return false;
+    if (resident->has_other_inputs && !pipeline_set_uploads(&resident->pipeline, resident->initial))
+        return false;
+    resident->has_other_inputs = false;
+    resident->last_execution = ++resident->memory->executions;
     pipeline_restore(&resident->pipeline);
-    for (size_t i = 0; i < resident->launch->buffers.count; i++) {
-        if (!memory_restore(resident->memory, resident->regions[i]))
+    FOR_EACH (storage, resident->storages) {
+        if (!restore_storage(resident, storage, is_first))
             return false;
-        resident->regions[i]->dirty = !changes_known || resident->changes[i].changed;
+        set_dirty(storage, is_first || storage->change.changed);
     }
-    FOR_EACH (state, resident->variables) {
-        if (state->dirty && !CU(gpu, cuMemcpyDtoDAsync_v2, state->address, state->initial,
-                                state->bytes, gpu->stream))
+    return set_stack(resident);
+}
+
+static bool inspect_variable(struct support *support, const struct storage *storage,
+                             struct change *change) {
+    struct survey bytes = {.got = {.data = storage->live, .type = SCALAR_U8},
+                           .expected = {.data = storage->initial, .type = SCALAR_U8},
+                           .end = buffer_bytes(storage->buffer)};
+    struct tally found;
+    if (!support_survey(support, bytes, &found))
+        return false;
+    *change = (struct change){.changed = found.different != 0};
+    return true;
+}
+
+bool resident_inspect(struct resident *resident) {
+    if (resident->last_inspected == resident->memory->executions)
+        return true;
+    resident->last_inspected = resident->memory->executions;
+    FOR_EACH (storage, resident->storages) {
+        struct change now, *ever = &storage->change;
+        if (storage->buffer->symbol
+                ? !inspect_variable(resident->memory->support, storage, &now)
+                : !memory_inspect(resident->memory, storage->region, storage->buffer, &now))
             return false;
-        state->dirty = !changes_known || state->changes;
+        ever->changed |= now.changed;
+        ever->before = now.before > ever->before ? now.before : ever->before;
+        ever->after = now.after > ever->after ? now.after : ever->after;
+        set_dirty(storage, ever->changed);
     }
     return true;
 }
 
-static bool learn_changes(struct resident *resident) {
-    for (size_t i = 0; i < resident->launch->buffers.count; i++) {
-        if (!memory_inspect(resident->memory, resident->regions[i],
-                            &resident->launch->buffers.items[i], &resident->changes[i]))
-            return false;
-        resident->regions[i]->dirty = resident->changes[i].changed;
-    }
-    FOR_EACH (state, resident->variables) {
-        struct tally found;
-        struct survey bytes = {state->address, state->initial,      SCALAR_U8,
-                               SCALAR_U8,      .end = state->bytes, .least_ulp = 1};
-        if (!kit_survey(resident->memory->kit, bytes, &found))
-            return false;
-        state->dirty = state->changes = found.different != 0;
-    }
-    return true;
-}
-
+/* The driver may round the stack's size, or know of more that is needed. */
 bool resident_first_launch(struct resident *resident, double *ns) {
+    struct gpu *gpu = gpu_of(resident);
     double submit_ns;
-    return restore(resident, false) && kit_flush(resident->memory->kit) &&
-           gpu_wait(gpu_of(resident)) && pipeline_time(&resident->pipeline, ns, &submit_ns) &&
-           learn_changes(resident);
+    return restore(resident, true) && support_flush(resident->memory->support) && gpu_wait(gpu) &&
+           pipeline_time(&resident->pipeline, ns, &submit_ns) &&
+           CU(gpu, cuCtxGetLimit, &resident->stack_bytes, CU_LIMIT_STACK_SIZE) &&
+           resident_inspect(resident);
 }
 
-bool resident_execute(struct resident *resident) {
+static bool alter(struct support *support, const struct storage *storage, struct inputs inputs) {
+    const struct buffer *buffer = storage->buffer;
+    struct pattern normal = {
+        .kind = PATTERN_NORMAL, .type = buffer->type, .seed = buffer->contents.pattern.seed};
+    if (inputs.is_signed && buffer_takes_signed_inputs(buffer) &&
+        !support_fill(support, storage->live, (uint64_t)buffer->count, normal))
+        return false;
+    for (size_t part = 0; inputs.nudge && storage->region && part < view_parts(buffer); part++) {
+        struct view view = view_of(buffer, part, storage->live);
+        if (scalar_is_float(view.type) &&
+            !support_nudge(support, view, view_count(buffer, part),
+                           pattern_random(normal.seed + part, inputs.nudge)))
+            return false;
+    }
+    return true;
+}
+
+bool resident_load(struct resident *resident, struct inputs inputs) {
+    if (!restore(resident, false))
+        return false;
+    if (!inputs.is_signed && !inputs.nudge)
+        return true;
+    resident->has_other_inputs = true;
+    FOR_EACH (storage, resident->storages) {
+        resident_spoil(resident, storage);
+        if (!alter(resident->memory->support, storage, inputs))
+            return false;
+    }
+    return pipeline_set_uploads(&resident->pipeline, resident->live);
+}
+
+bool resident_launch(struct resident *resident) {
     double ns, submit_ns;
-    return restore(resident, true) && pipeline_time(&resident->pipeline, &ns, &submit_ns);
+    return pipeline_time(&resident->pipeline, &ns, &submit_ns);
+}
+
+bool resident_execute(struct resident *resident, struct inputs inputs) {
+    return resident_load(resident, inputs) && resident_launch(resident);
+}
+
+bool resident_has_outputs(const struct resident *resident) {
+    return resident->last_execution == resident->memory->executions;
 }
 
 /* Warm means as the trial itself leaves the caches, whoever ran before it. */
 bool resident_prepare(struct resident *resident) {
     if (resident->launch->cache == WARMTH_WARM)
-        return resident_execute(resident) && restore(resident, true);
-    return restore(resident, true) && kit_flush(resident->memory->kit);
+        return resident_execute(resident, (struct inputs){0}) && restore(resident, false);
+    return restore(resident, false) && support_flush(resident->memory->support);
+}
+
+const char *resident_overrun(struct arena *arena, const struct resident *resident) {
+    FOR_EACH (storage, resident->storages) {
+        const struct buffer *buffer = storage->buffer;
+        const struct change *change = &storage->change;
+        int64_t reach = change->after ? change->after : change->before;
+        bool at_least = reach * (int64_t)scalar_bytes(buffer->type) >= GUARD_BYTES;
+        if (reach)
+            return arena_printf(
+                arena, "it wrote %s%" PRId64 " element%s %s of \"%s\", which has %" PRId64,
+                at_least    ? "at least "
+                : reach > 1 ? "up to "
+                            : "",
+                reach, units_plural((double)reach),
+                change->after ? "past the end" : "before the start", buffer->name, buffer->count);
+    }
+    return NULL;
 }

@@ -10,33 +10,33 @@ enum {
     WARM_UP_LIMIT_NS = 200 * 1000 * 1000,
 };
 
-/* What is timed: a pipeline, one step of it, or else one of the kit's kernels. */
+/* What is timed: a pipeline, one step of it, or else one of the support's kernels. */
 struct work {
     const struct pipeline *pipeline;
     const size_t *step;
-    enum kit_kernel kernel;
+    enum support_kernel kernel;
     void **arguments;
 };
 
 static bool submit(struct gpu_timer *timer, const struct work *work) {
     if (!work->pipeline)
-        return kit_launch_alone(timer->kit, work->kernel, work->arguments);
+        return support_launch_alone(timer->support, work->kernel, work->arguments);
     return work->step ? pipeline_submit_step(work->pipeline, *work->step)
                       : pipeline_submit(work->pipeline);
 }
 
 /* Sets `*ns` to NaN when the gate gave up before it was opened. */
 static bool time_events(struct gpu_timer *timer, const struct work *work, bool gated, double *ns) {
-    struct gpu *gpu = timer->kit->gpu;
-    volatile struct gate *gate = timer->kit->gate;
+    struct gpu *gpu = timer->support->gpu;
+    volatile struct gate *gate = timer->support->gate;
     unsigned ticket = ++timer->ticket;
     uint64_t limit_ns = GATE_LIMIT_NS;
     if (work->pipeline)
         gpu_begin_run(gpu);
-    bool submitted =
-        (!gated || kit_launch_alone(timer->kit, KIT_GATE, (void *[]){&gate, &ticket, &limit_ns})) &&
-        CU(gpu, cuEventRecord, timer->start, gpu->stream) && submit(timer, work) &&
-        CU(gpu, cuEventRecord, timer->stop, gpu->stream);
+    bool submitted = (!gated || support_launch_alone(timer->support, SUPPORT_GATE,
+                                                     (void *[]){&gate, &ticket, &limit_ns})) &&
+                     CU(gpu, cuEventRecord, timer->start, gpu->stream) && submit(timer, work) &&
+                     CU(gpu, cuEventRecord, timer->stop, gpu->stream);
     gate->opened = ticket;
     float ms;
     if (!gpu_end_run(gpu, submitted) ||
@@ -65,8 +65,8 @@ static bool measure_step(struct gpu_timer *timer) {
     size_t coarsest = 0;
     for (uint64_t i = 0; i < 12; i++) {
         uint64_t spin_ns = 500 + 1337 * i;
-        struct work spin = {.kernel = KIT_SPIN,
-                            .arguments = (void *[]){&timer->kit->gate, &spin_ns}};
+        struct work spin = {.kernel = SUPPORT_SPIN,
+                            .arguments = (void *[]){&timer->support->gate, &spin_ns}};
         double ns;
         if (!time_work(timer, &spin, NULL, &ns))
             return false;
@@ -84,10 +84,10 @@ static bool measure_empty(struct gpu_timer *timer) {
     struct step step = {STEP_KERNEL, .shape = {{1, 1, 1}, {1, 1, 1}}};
     struct order_entry order[] = {{.span = 1, .times = GRAPH_KERNELS}, {0}};
     struct launch launch = {.steps = {&step, 1}, .order = {order, 2}, .mode = LAUNCH_GRAPH};
-    struct module module = {.functions = &timer->kit->functions[KIT_EMPTY]};
+    struct module module = {.functions = &timer->support->functions[SUPPORT_EMPTY]};
     struct pipeline graph;
     double ns, submit_ns;
-    bool ok = pipeline_open(arena, timer->kit->gpu, &launch, &module, NULL, &graph) &&
+    bool ok = pipeline_open(arena, timer->support->gpu, &launch, &module, NULL, &graph) &&
               pipeline_build_graph(&graph) && pipeline_time(&graph, &ns, &submit_ns);
     timer->empty_ns = INFINITY;
     for (int i = 0; ok && i < 3; i++) {
@@ -100,34 +100,33 @@ static bool measure_empty(struct gpu_timer *timer) {
 }
 
 bool timer_warm_clocks(struct gpu_timer *timer, double *sm_mhz) {
-    struct kit *kit = timer->kit;
-    uint64_t start_ns = clock_now_ns(), spin_ns = SPIN_NS;
+    struct support *support = timer->support;
+    uint64_t start_ns = clock_now_ns();
     *sm_mhz = 0;
     for (;;) {
         double before = *sm_mhz;
-        if (!kit_flush(kit) || !kit_launch_alone(kit, KIT_SPIN, (void *[]){&kit->gate, &spin_ns}) ||
-            !gpu_wait(kit->gpu))
+        if (!support_flush(support) || !support_spin(support, SPIN_NS))
             return false;
-        *sm_mhz = round(1e3 * (double)kit->gate->cycles / (double)kit->gate->ns);
-        bool up = *sm_mhz >= 0.95 * kit->gpu->device.rated_sm_mhz && *sm_mhz <= 1.01 * before;
+        *sm_mhz = round(1e3 * (double)support->gate->cycles / (double)support->gate->ns);
+        bool up = *sm_mhz >= 0.95 * support->gpu->device.rated_sm_mhz && *sm_mhz <= 1.01 * before;
         if (up || clock_since_ns(start_ns) > WARM_UP_LIMIT_NS)
             return true;
     }
 }
 
-bool timer_open(struct gpu_timer *timer, struct kit *kit) {
-    struct gpu *gpu = kit->gpu;
+bool timer_open(struct gpu_timer *timer, struct support *support) {
+    struct gpu *gpu = support->gpu;
     double sm_mhz;
-    *timer = (struct gpu_timer){kit, .kind = TIMER_GATED_EVENTS};
+    *timer = (struct gpu_timer){support, .kind = TIMER_GATED_EVENTS};
     /* No kernel's first launch may be gated: loading it could wait for the gate. */
     return CU(gpu, cuEventCreate, &timer->start, 0) && CU(gpu, cuEventCreate, &timer->stop, 0) &&
-           kit_launch_alone(kit, KIT_EMPTY, NULL) && timer_warm_clocks(timer, &sm_mhz) &&
-           measure_step(timer) && measure_empty(timer);
+           support_launch_alone(support, SUPPORT_EMPTY, NULL) &&
+           timer_warm_clocks(timer, &sm_mhz) && measure_step(timer) && measure_empty(timer);
 }
 
 bool timer_sample(struct gpu_timer *timer, struct resident *resident, struct sample *sample) {
     if (resident->launch->host_timed)
-        return resident_prepare(resident) && gpu_wait(timer->kit->gpu) &&
+        return resident_prepare(resident) && gpu_wait(timer->support->gpu) &&
                pipeline_time(&resident->pipeline, &sample->ns, &sample->submit_ns);
     sample->submit_ns = NAN;
     return time_work(timer, &(struct work){&resident->pipeline}, resident, &sample->ns);
@@ -141,7 +140,7 @@ bool timer_sample_step(struct gpu_timer *timer, const struct pipeline *pipeline,
 }
 
 bool timer_offset(struct gpu_timer *timer, double *ns) {
-    if (!time_work(timer, &(struct work){.kernel = KIT_EMPTY}, NULL, ns))
+    if (!time_work(timer, &(struct work){.kernel = SUPPORT_EMPTY}, NULL, ns))
         return false;
     *ns = timer->kind == TIMER_GATED_EVENTS ? *ns - timer->empty_ns : 0;
     return true;

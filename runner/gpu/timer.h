@@ -4,7 +4,7 @@
 #include "gpu/resident.h"
 
 struct gpu_timer {
-    struct kit *kit;
+    struct support *support;
     CUevent start, stop;
     unsigned ticket;
     enum timer kind; /* falls to plain events when gates time out */
@@ -17,7 +17,7 @@ struct sample {
     double ns, submit_ns;
 };
 
-bool timer_open(struct gpu_timer *timer, struct kit *kit);
+bool timer_open(struct gpu_timer *timer, struct support *support);
 /* Keeps the GPU busy until its clock is up, or for a moment if it never gets there. */
 bool timer_warm_clocks(struct gpu_timer *timer, double *sm_mhz);
 

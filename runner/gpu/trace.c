@@ -136,7 +136,8 @@ static bool trace_with_cupti(struct arena *arena, struct resident *resident, str
     const struct pipeline *pipeline = &resident->pipeline;
     double ns, submit_ns;
     /* The first execution under CUPTI pays for its set-up. */
-    if (!resident_execute(resident) || !resident_prepare(resident) || !gpu_wait(pipeline->gpu))
+    if (!resident_execute(resident, (struct inputs){0}) || !resident_prepare(resident) ||
+        !gpu_wait(pipeline->gpu))
         return false;
     start_recording(arena);
     bool ok = pipeline_time(pipeline, &ns, &submit_ns);
@@ -180,7 +181,7 @@ static bool trace_with_events(struct arena *arena, struct gpu_timer *timer,
 bool trace_pipeline(struct arena *arena, struct gpu_timer *timer, struct resident *resident,
                     struct trace *trace) {
     *trace = (struct trace){0};
-    if (cupti_works(arena, timer->kit->gpu) && !trace_with_cupti(arena, resident, trace))
+    if (cupti_works(arena, timer->support->gpu) && !trace_with_cupti(arena, resident, trace))
         return false;
     return trace->spans.count || trace_with_events(arena, timer, resident, trace);
 }

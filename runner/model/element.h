@@ -5,6 +5,7 @@
 
 #ifdef __CUDACC__
 #define ELEMENT_FUNCTION static __device__ inline
+#define ELEMENT_SHARED_FUNCTION static __device__ __noinline__
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
 #else
@@ -13,6 +14,7 @@ typedef unsigned long long uint64_t;
 #include <stdint.h>
 #include <string.h>
 #define ELEMENT_FUNCTION static inline
+#define ELEMENT_SHARED_FUNCTION static inline
 #endif
 
 enum scalar_type {

@@ -61,6 +61,10 @@ size_t buffer_bytes(const struct buffer *buffer) {
     return (size_t)buffer->count * scalar_bytes(buffer->type);
 }
 
+bool buffer_takes_signed_inputs(const struct buffer *buffer) {
+    return buffer->has_default_fill && buffer->contents.pattern.kind == PATTERN_REALS;
+}
+
 /* Leaves out where things were written or stored, which two machines or two variants need not agree
  * on. */
 static void forget_origin(struct buffer *buffer) {

@@ -29,8 +29,8 @@ struct buffer {
     struct contents contents;
     enum output output;
     enum compare compare;
-    struct record record;  /* what the kernels take its bytes for, where that is a mixed struct */
-    bool has_default_fill; /* of floating-point numbers, none of them negative */
+    struct record record; /* what the kernels take its bytes for, where that is a mixed struct */
+    bool has_default_fill;
 };
 
 struct buffers {
@@ -88,6 +88,9 @@ struct launch {
     bool uses_heap; /* it can call malloc */
 };
 
+/* A fault that shows in one launch of four escapes this many less than once in a hundred times. */
+enum { CHECKED_LAUNCHES = 17 };
+
 /* How to judge a trial's outputs. */
 struct check_rule {
     double rtol, atol;       /* NaN for the defaults */
@@ -97,6 +100,8 @@ struct check_rule {
 extern const struct layout buffer_layout, launch_layout, check_rule_layout;
 
 size_t buffer_bytes(const struct buffer *buffer);
+/* Whether it has floating-point numbers that nobody chose, none of which is negative. */
+bool buffer_takes_signed_inputs(const struct buffer *buffer);
 /* Equal for buffers of the same name, type, count and contents. */
 const char *buffer_key(struct arena *arena, const struct buffer *buffer);
 /* Equal for launches that do the same, given the same code. */

@@ -11,6 +11,7 @@ const char *const timer_names[] = {"gated_events", "events", "host", NULL};
 const char *const stopped_names[] = {"precise", "resolution", "max_time", "two_modes", NULL};
 const char *const verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
 const char *const outcome_names[] = {"unchecked", "reference", "identical", "close", "wrong", NULL};
+static const char *const bias_of_names[] = {"value", "magnitude", "update", NULL};
 const char *const step_kind_names[] = {"kernel", "copy", "upload", "download", NULL};
 const char *const phase_names[] = {"init",     "context", "compile",      "load",
                                    "alloc",    "upload",  "first_launch", "second_launch",
@@ -49,10 +50,10 @@ LAYOUT(span_layout, FIELD(INT, step), FIELD(NUMBER, start_ns), FIELD(NUMBER, ns)
 LAYOUT(run_figures_layout, FIELD(NUMBER, ns), FIELD(INTERVAL, ci_ns), FIELD(NUMBER, p95_ns),
        FIELD(DOUBLES, samples_ns), FIELD_OF(ENUM, timer, timer_names), FIELD(NUMBER, offset_ns),
        FIELD(NUMBER, timer_step_ns), FIELD_OF(ENUM, stopped, stopped_names),
-       FIELD(NUMBER, gb_per_s), FIELD(NUMBER, gflop_per_s), FIELD(NUMBER, peak_share),
-       FIELD(NUMBER, launch_ns), FIELD(NUMBER, graph_build_ns), FIELD(NUMBER, busy_ns),
-       FIELD(NUMBER, idle_share), FIELD(STRING, tracer), FIELD_OF(LIST, steps, step_figures_layout),
-       FIELD_OF(LIST, timeline, span_layout));
+       FIELD(NUMBER, disturbed), FIELD(NUMBER, gb_per_s), FIELD(NUMBER, gflop_per_s),
+       FIELD(NUMBER, peak_share), FIELD(NUMBER, launch_ns), FIELD(NUMBER, graph_build_ns),
+       FIELD(NUMBER, busy_ns), FIELD(NUMBER, idle_share), FIELD(STRING, tracer),
+       FIELD_OF(LIST, steps, step_figures_layout), FIELD_OF(LIST, timeline, span_layout));
 #undef SELF
 
 #define SELF struct estimate
@@ -73,12 +74,25 @@ static LAYOUT(mismatch_layout, FIELD_REQUIRED(buffer), FIELD(INT, index), FIELD_
               FIELD_REQUIRED(expected));
 #undef SELF
 
+#define SELF struct bias
+static LAYOUT(bias_layout, FIELD_REQUIRED(buffer), FIELD_OF(ENUM, of, bias_of_names),
+              FIELD(NUMBER, share));
+#undef SELF
+
+#define SELF struct other_inputs
+static LAYOUT(other_inputs_layout, FIELD_OF(ENUM, outcome, outcome_names), FIELD(STRING, reason),
+              FIELD(NUMBER, mismatches), FIELD(NUMBER, elements),
+              FIELD_OF(LIST, first_mismatches, mismatch_layout));
+#undef SELF
+
 #define SELF struct check_figures
 LAYOUT(check_figures_layout, FIELD_OF(ENUM, outcome, outcome_names), FIELD(STRING, reference),
        FIELD(STRING, reason), FIELD(STRINGS, buffers), FIELD(NUMBER, max_abs),
        FIELD(NUMBER, max_rel), FIELD(NUMBER, max_ulp), FIELD(NUMBER, max_scaled),
        FIELD(NUMBER, mismatches), FIELD(NUMBER, elements),
-       FIELD_OF(LIST, first_mismatches, mismatch_layout));
+       FIELD_OF(LIST, first_mismatches, mismatch_layout), FIELD(NUMBER, launches),
+       FIELD(NUMBER, failed_launches), FIELD(BOOL, unrepeatable),
+       FIELD_OF(OBJECT, bias, bias_layout), FIELD_OF(OBJECT, other_inputs, other_inputs_layout));
 #undef SELF
 
 #define SELF struct versus
@@ -141,6 +155,11 @@ LAYOUT(results_layout, FIELD(INT, format), FIELD(BOOL, complete),
 
 bool status_is_failure(enum status status) {
     return status > STATUS_SKIPPED;
+}
+
+bool check_is_doubtful(const struct check_figures *check) {
+    return check && check->outcome != OUTCOME_WRONG &&
+           (check->bias || (check->other_inputs && check->other_inputs->outcome == OUTCOME_WRONG));
 }
 
 bool results_same_case(const struct result *a, const struct result *b) {

@@ -33,6 +33,7 @@ enum outcome {
     OUTCOME_CLOSE,
     OUTCOME_WRONG
 };
+enum bias_of { BIAS_OF_VALUE, BIAS_OF_MAGNITUDE, BIAS_OF_UPDATE };
 enum step_kind { STEP_KERNEL, STEP_COPY, STEP_UPLOAD, STEP_DOWNLOAD };
 enum phase {
     PHASE_INIT,
@@ -50,15 +51,17 @@ enum phase {
 };
 
 /* Each enum's names as the JSON and the experiment file spell them, then NULL. */
-extern const char *const status_names[],
-    *const launch_mode_names[],
-        *const loading_names[], *const warmth_names[], *const metric_names[],
-                                                           *const timer_names[],
-                                                               *const stopped_names[],
-                                                                   *const verdict_names[],
-                                                                       *const outcome_names[],
-                                                                           *const step_kind_names[],
-                                                                               *const phase_names[];
+extern const char *const status_names[];
+extern const char *const launch_mode_names[];
+extern const char *const loading_names[];
+extern const char *const warmth_names[];
+extern const char *const metric_names[];
+extern const char *const timer_names[];
+extern const char *const stopped_names[];
+extern const char *const verdict_names[];
+extern const char *const outcome_names[];
+extern const char *const step_kind_names[];
+extern const char *const phase_names[];
 
 /* A trial's settings after merging, with expressions worked out. */
 struct trial_settings {
@@ -112,6 +115,7 @@ struct run_figures {
     enum timer timer;
     double offset_ns, timer_step_ns;
     enum stopped stopped;
+    double disturbed; /* how many of the samples were taken while another process used the GPU */
     double gb_per_s, gflop_per_s, peak_share; /* from `work`; the share of bandwidth is 0 to 1 */
     /* Pipelines only. */
     double launch_ns;           /* the host's cost of submitting one step */
@@ -134,9 +138,29 @@ struct startup_figures {
 };
 
 struct mismatch {
-    const char *buffer;
+    const char *buffer; /* "y"; or "y[].index" for a field, and then `index` counts structs */
     int64_t index;
     const char *got, *expected; /* as text, which holds NaN and every 64-bit integer */
+};
+
+struct mismatches {
+    LIST_FIELDS(struct mismatch);
+};
+
+/* Errors within the tolerance that lean one way, by more than rounding does. */
+struct bias {
+    const char *buffer;
+    enum bias_of of;
+    double
+        share; /* the mean error over the mean size of what it is `of`; negative for too little */
+};
+
+/* The check on signed numbers in place of the default fills. */
+struct other_inputs {
+    enum outcome outcome;
+    const char *reason; /* why it is unchecked, or how the trial failed to run */
+    double mismatches, elements;
+    struct mismatches first_mismatches;
 };
 
 struct check_figures {
@@ -149,7 +173,12 @@ struct check_figures {
      * max_rel and max_ulp huge for a harmless error. */
     double max_scaled;
     double mismatches, elements;
-    LIST(struct mismatch) first_mismatches;
+    struct mismatches first_mismatches;
+    /* That were checked, and of those the ones that failed. The figures above are the worst's. */
+    double launches, failed_launches;
+    bool unrepeatable; /* a reference that failed against its own earlier launch */
+    struct bias *bias;
+    struct other_inputs *other_inputs;
 };
 
 struct versus {
@@ -245,6 +274,8 @@ extern const struct layout trial_settings_layout, load_figures_layout, first_lau
 
 /* Failed, as the exit status counts it: anything but ok, compiled and skipped. */
 bool status_is_failure(enum status status);
+/* Whether its output is within the tolerance, but leans one way or differs on other inputs. */
+bool check_is_doubtful(const struct check_figures *check);
 bool results_same_case(const struct result *a, const struct result *b);
 /* How many results from `first` on belong to its case. */
 size_t results_case_size(const struct results *results, size_t first);

@@ -201,6 +201,12 @@ static struct cell versus_cell(struct row row) {
         return row.results->complete ? cell_of("no baseline", TONE_DOUBT) : nothing;
     if (isnan(versus->ratio))
         return untimed_cell(row, versus);
+    /* Doing other work sooner is no gain. */
+    if (result->status == STATUS_WRONG || check_is_doubtful(result->check))
+        return cell_of(arena_printf(row.arena, "%s, at %.3gx the time",
+                                    result->status == STATUS_WRONG ? "wrong" : "doubtful",
+                                    versus->ratio),
+                       result->status == STATUS_WRONG ? TONE_BAD : TONE_DOUBT);
     struct cell cell = versus->metric == METRIC_RUN && versus->same_code && versus->same_launch
                            ? cell_of("same code", TONE_PLAIN)
                            : verdict_cell(row, versus);
@@ -254,6 +260,8 @@ static struct cell output_cell(struct row row) {
         return (struct cell){"WRONG", TONE_BAD, 1e300};
     if (!check)
         return row.result->run ? cell_of("unchecked", TONE_DOUBT) : nothing;
+    if (check_is_doubtful(check))
+        return (struct cell){check->bias ? "biased" : "differs if signed", TONE_DOUBT, 1e299};
     if (check->outcome == OUTCOME_UNCHECKED)
         return cell_of("unchecked", TONE_DOUBT);
     if (check->outcome != OUTCOME_CLOSE)

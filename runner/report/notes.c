@@ -1,17 +1,25 @@
 #include "report/notes.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "analysis/mismatch.h"
 #include "base/map.h"
 #include "base/unicode.h"
 
-enum { LOG_LINES = 8, LOG_LINE_COLUMNS = 300, LABEL_COLUMNS = 60, BRIEF_NOTES = 3 };
+enum { LOG_LINES = 8, LOG_LINE_COLUMNS = 300, LABEL_COLUMNS = 60, BRIEF_NOTES = 3, MANY = 3 };
 
 struct group {
     struct block note;
     struct strings names;
+    const char *kind; /* equal for notes that differ only in their figures; or NULL */
+};
+
+struct alike {
+    struct group *first;
+    size_t count;
 };
 
 struct groups {
@@ -20,13 +28,15 @@ struct groups {
     LIST(struct group *) list;
 };
 
-static void say(struct groups *groups, const struct result *result, struct block note) {
+static void say(struct groups *groups, const struct result *result, struct block note,
+                const char *kind) {
     struct arena *arena = groups->arena;
     const char *key = note.quote ? arena_printf(arena, "%s\n%s", note.text, note.quote) : note.text;
     struct group *group = map_get(&groups->by_text, key);
     if (!group) {
         group = NEW(arena, struct group);
         group->note = note;
+        group->kind = kind;
         map_put(&groups->by_text, key, group);
         LIST_ADD(arena, groups->list, group);
     }
@@ -61,9 +71,7 @@ static const char *log_excerpt(struct arena *arena, const char *log, const char 
 static const char *mismatch_lines(struct arena *arena, const struct check_figures *check) {
     struct strings lines = {0};
     FOR_EACH (mismatch, check->first_mismatches)
-        LIST_ADD(arena, lines,
-                 arena_printf(arena, "%s[%" PRId64 "] is %s, expected %s", mismatch->buffer,
-                              mismatch->index, mismatch->got, mismatch->expected));
+        LIST_ADD(arena, lines, mismatch_text(arena, mismatch));
     return lines.count ? text_join(arena, lines, "\n") : NULL;
 }
 
@@ -86,6 +94,21 @@ static void set_source_apart(struct arena *arena, struct block *note) {
     note->quote = source.count ? text_join(arena, source, "\n") : NULL;
 }
 
+/* A compiler's figures are lines, and so tell one error from another. */
+static const char *failure_kind(struct arena *arena, const struct result *result,
+                                const char *text) {
+    struct text kind = {.arena = arena};
+    for (const char *at = text; *at; at++)
+        if (!isdigit((unsigned char)*at) || result->status == STATUS_COMPILE_FAILED)
+            text_append(&kind, at, 1);
+    return text_string(&kind);
+}
+
+static bool is_about_output(const struct finding *finding) {
+    return text_equal(finding->rule, "biased") || text_equal(finding->rule, "other-inputs") ||
+           text_equal(finding->rule, "unrepeatable");
+}
+
 static void say_status(struct groups *groups, const struct result *result) {
     struct arena *arena = groups->arena;
     bool failed = status_is_failure(result->status);
@@ -104,22 +127,22 @@ static void say_status(struct groups *groups, const struct result *result) {
     note.quote = excerpt ? excerpt : note.quote;
     if (result->status == STATUS_WRONG && result->check)
         note.quote = mismatch_lines(arena, result->check);
-    say(groups, result, note);
+    say(groups, result, note, failed ? failure_kind(arena, result, note.text) : NULL);
 }
 
 static void say_remarks(struct groups *groups, const struct result *result) {
     const struct check_figures *check = result->check;
     if (!status_is_failure(result->status))
         say_status(groups, result);
-    if (check && check->reason) {
+    if (check && check->reason && !check->unrepeatable) {
         const char *text = check->outcome == OUTCOME_UNCHECKED
                                ? arena_printf(groups->arena, "unchecked: %s", check->reason)
                                : check->reason;
-        say(groups, result, (struct block){"note", .text = text, .tone = TONE_DOUBT});
+        say(groups, result, (struct block){"note", .text = text, .tone = TONE_DOUBT}, NULL);
     }
     if (result->compile)
         FOR_EACH (text, result->compile->notes)
-            say(groups, result, (struct block){"note", .text = *text});
+            say(groups, result, (struct block){"note", .text = *text}, NULL);
 }
 
 static const char *label_of(struct arena *arena, struct strings names, size_t trials) {
@@ -136,8 +159,38 @@ static const char *label_of(struct arena *arena, struct strings names, size_t tr
                : arena_printf(arena, "%s and %zu more", label, names.count - first.count);
 }
 
+/* Many notes of one kind become the first of them. */
+static void join_alike(struct groups *groups) {
+    struct arena *arena = groups->arena;
+    struct map kinds = {.arena = arena};
+    FOR_EACH (group, groups->list)
+        if ((*group)->kind) {
+            struct alike *alike = map_get(&kinds, (*group)->kind);
+            if (!alike)
+                map_put(&kinds, (*group)->kind, alike = NEW(arena, struct alike));
+            alike->first = alike->first ? alike->first : *group;
+            alike->count++;
+        }
+    size_t kept = 0;
+    FOR_EACH (each, groups->list) {
+        struct group *group = *each;
+        const struct alike *alike = group->kind ? map_get(&kinds, group->kind) : NULL;
+        if (alike && alike->count >= MANY && alike->first != group) {
+            FOR_EACH (name, group->names)
+                LIST_ADD(arena, alike->first->names, *name);
+            continue;
+        }
+        if (alike && alike->count >= MANY)
+            group->note.text =
+                arena_printf(arena, "as for %s, %s", group->names.items[0], group->note.text);
+        groups->list.items[kept++] = group;
+    }
+    groups->list.count = kept;
+}
+
 /* Moves what has been said into `notes`, and returns how many were left out. */
 static size_t collect(struct groups *groups, struct notes *notes, size_t trials, bool brief) {
+    join_alike(groups);
     size_t count = groups->list.count, kept = brief && count > BRIEF_NOTES ? BRIEF_NOTES : count;
     for (size_t i = 0; i < kept; i++) {
         struct group *group = groups->list.items[i];
@@ -163,7 +216,8 @@ struct notes notes_of_case(struct arena *arena, struct trials trials, struct row
     left_out += collect(&groups, &notes, trials.count, brief);
     FOR_EACH (result, rows)
         FOR_EACH (finding, (*result)->findings)
-            say(&groups, *result, (struct block){"finding", .text = finding->text});
+            say(&groups, *result, (struct block){"finding", .text = finding->text},
+                is_about_output(finding) ? finding->rule : NULL);
     left_out += collect(&groups, &notes, trials.count, brief);
     if (left_out)
         LIST_ADD(arena, notes,

@@ -3,7 +3,6 @@
 
 #include "compile/compilers.h"
 #include "gpu/module.h"
-#include "gpu/trace.h"
 
 /* A worker is this executable, run again as `jitscope --worker KIND`. */
 #define WORKER_FLAG "--worker"
@@ -25,68 +24,23 @@ struct compiler_ready {
     struct strings archs;
 };
 
-enum gpu_op {
-    OP_DESCRIBE,     /* cuInit; gives `devices`, `ns`. Then the context of device `slot` is made */
-    OP_SURVEY,       /* as OP_DESCRIBE, with each device's `states`, and no context */
-    OP_START,        /* takes the kit's `program` */
-    OP_MACHINE_CODE, /* of `program`, with line information if `flag`; gives `cubin`, `log` */
-    /* Loads `program`, several times if `flag`. With a `launch`, makes it resident in
-     * `slot` and runs it once; with a `check` too, judges it by the files that this names, or else
-     * by the trial that is held. Gives `load`, `ns`, `graph_build_ns`, `check`, `changed`,
-     * and a `remark` on stray writes. */
-    OP_TRY,
-    OP_HOLD,    /* keeps `slot`'s outputs as the reference; `remark` says why they will not do */
-    OP_WARM,    /* brings the clocks up */
-    OP_ROUND,   /* one sample for each of `turns`; gives `samples`, `timer`, `step_ns` */
-    OP_STATE,   /* gives `states`, of the one device */
-    OP_TRACE,   /* of `slot`; gives `trace` */
-    OP_RELEASE, /* empties every slot; and frees the buffers too, if `flag` */
-};
-
-/* In a round, the turn at which the timer's offset is read. */
-enum { SLOT_OFFSET = -1 };
-
-struct turn {
-    int64_t slot;
-    struct sample sample;
-    double spent_ns;
-};
-
-struct turns {
-    LIST_FIELDS(struct turn);
-};
-
-struct gpu_request {
-    enum gpu_op op;
-    int64_t slot;
-    bool flag;
-    const struct program *program;
-    const struct launch *launch;
-    const struct check_rule *check;
-    struct turns turns;
-};
-
 struct failure {
     enum status status;
     const char *message;
     int64_t slot;   /* whose fault it is */
     bool lost;      /* the worker is of no more use */
     bool bad_input; /* the experiment is at fault, not the trial */
+    bool leaked;    /* `slot` has leaked device heap, and whatever was asked can be asked again */
 };
 
-struct gpu_reply {
+/* Takes the fault out of `gpu`. */
+struct failure *failure_take(struct arena *arena, struct gpu *gpu, int64_t slot);
+
+/* The GPU worker is sent one of these and then a request. It answers with one and then the reply,
+ * even after a failure. */
+struct envelope {
+    int64_t request; /* an enum request_id */
     struct failure *failure;
-    LIST(struct device) devices;
-    LIST(struct gpu_state) states;
-    struct blob cubin;
-    const char *log, *remark;
-    struct load_figures *load;
-    double ns, graph_build_ns, step_ns;
-    struct check_figures *check;
-    struct strings changed; /* the names of the buffers that it changed */
-    struct turns samples;
-    enum timer timer;
-    struct trace trace;
 };
 
 /* A start-up worker does one of these, and ends. */
@@ -104,5 +58,5 @@ struct startup_reply {
     uint64_t entered_ns, leaving_ns; /* the clock at the start of main, and after the last phase */
 };
 
-extern const struct layout compiler_ready_layout, gpu_request_layout, gpu_reply_layout,
-    startup_request_layout, startup_reply_layout;
+extern const struct layout compiler_ready_layout, envelope_layout, startup_request_layout,
+    startup_reply_layout;

@@ -2,6 +2,9 @@
 
 #include "base/channel.h"
 #include "base/process.h"
+#include "worker/compiler_server.h"
+#include "worker/gpu_server.h"
+#include "worker/startup_server.h"
 
 bool serve(const char *kind) {
     struct beacon *beacon = shared_map(WORKER_BEACON_FD, sizeof *beacon);
@@ -17,13 +20,4 @@ bool serve(const char *kind) {
         serve_startup(arena, beacon);
     arena_destroy(arena);
     return true;
-}
-
-struct failure *serve_failure(struct arena *arena, struct gpu *gpu, int64_t slot) {
-    struct failure *failure = NEW(arena, struct failure);
-    *failure = (struct failure){gpu->fault.status, arena_strdup(arena, gpu->fault.error.message),
-                                slot, gpu_is_lost(gpu), gpu->fault.bad_input};
-    *gpu->running_since_ns = 0;
-    gpu->fault = (struct fault){0};
-    return failure;
 }

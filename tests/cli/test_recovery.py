@@ -72,6 +72,37 @@ class Recovery(harness.Case):
         self.assertEqual(rows["b"]["check"]["outcome"], "unchecked")
         self.assertIn("is itself wrong", rows["b"]["check"]["reason"])
 
+    def test_rounds_that_another_process_disturbs_are_repeated(self):
+        text = experiment("a_takes100", "b_takes50")
+        document = self.document(text, env={"STANDIN_NEIGHBOUR": "14-60"})
+        for row, ns in zip(document["results"], (100e3, 50e3), strict=True):
+            self.assertAlmostEqual(max(row["run"]["samples_ns"]), ns, delta=100)
+            self.assertEqual(row["run"]["disturbed"], 0)
+        self.assertRegex(document["warnings"][0], r"Another process .* 2\d rounds")
+
+    def test_rounds_are_marked_when_the_other_process_stays(self):
+        row = self.rows(experiment("a"), env={"STANDIN_NEIGHBOUR": "0-1000000000"})["a"]
+        self.assertEqual(row["run"]["disturbed"], len(row["run"]["samples_ns"]))
+        self.assertIn("disturbed", [finding["rule"] for finding in row["findings"]])
+
+    def test_every_timed_launch_is_checked_and_more_as_time_allows(self):
+        rows = self.rows(experiment("a", "b", "c_takes95_varies10"))
+        self.assertEqual(rows["b"]["check"]["launches"], 17)
+        timed = len(rows["c"]["run"]["samples_ns"])
+        self.assertEqual(rows["c"]["check"]["launches"], timed + 2)
+        brief = self.rows(experiment("a", "b", extra="measure: {max_time: 1ns}"))["b"]
+        self.assertEqual((len(brief["run"]["samples_ns"]), brief["check"]["launches"]), (3, 5))
+
+    def test_no_launch_starts_on_a_heap_that_another_has_used_up(self):
+        kernels = "a_malloc", "b_malloc_leaks30_takes20", "c_malloc_leaks1_takes30", "d_malloc"
+        for order in (kernels, kernels[1:] + kernels[:1]):
+            rows = self.rows(experiment(*order))
+            for name, ns in {"a": 10e3, "b": 20e3, "c": 30e3, "d": 10e3}.items():
+                self.assertAlmostEqual(max(rows[name]["run"]["samples_ns"]), ns, delta=100)
+                self.assertEqual("does not free" in (rows[name]["message"] or ""), name in "bc")
+            outcome = "identical" if order == kernels else "unchecked"
+            self.assertEqual({rows[name]["check"]["outcome"] for name in "cd"}, {outcome})
+
     def test_gates_that_time_out_fall_back_to_plain_events(self):
         document = self.document(experiment("a"), env={"CUDA_LAUNCH_BLOCKING": "1"})
         run = document["results"][0]["run"]

@@ -7,14 +7,23 @@
  *     ..._varies<N>                           and up to N more, by turns
  *     ..._writes<N>                           the value N to element 0 (default 5)
  *     ..._strays                              also writes element -1
+ *     ..._leaks<N>                            N of the device heap's 100 pieces
+ *
+ * But one that the library in STANDIN_KERNELS defines is run, once, as f(int, pointer, pointer),
+ * and that library's globals are the module's variables. With STANDIN_NEIGHBOUR=FIRST-LAST, another
+ * process holds the GPU, and doubles kernels' times, between those counts of the user's launches.
  */
+#include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "gpu/driver.h"
-#include "gpu/support.h"
+#include "gpu/tally.h"
+#include "support_on_host.h"
 
 #define DECLARE(type, name, parameters) type name parameters;
 DRIVER_CALLS(DECLARE)
@@ -34,6 +43,7 @@ struct CUevent_st {
 static struct CUfunc_st functions[MOST_FUNCTIONS];
 static struct CUevent_st events[2];
 static uint64_t now_ns, graph_ns, used_bytes;
+static long user_launches, heap_room = 100;
 static bool crashed, hanging, capturing;
 
 static void *host(CUdeviceptr address) {
@@ -46,33 +56,31 @@ static long number_after(const struct CUfunc_st *function, const char *word, lon
     return at ? strtol(at + strlen(word), NULL, 10) : otherwise;
 }
 
-static void differ(const char *a, const char *b, uint64_t words, struct tally *out) {
-    for (uint64_t i = 0; i < words; i++)
-        if (memcmp(a + 16 * i, b + 16 * i, 16) != 0)
-            tally_merge(out, &(struct tally){.mismatches = 1, .first = i, .last = i});
+static void *host_symbol(const char *name) {
+    const char *library = getenv("STANDIN_KERNELS");
+    return library ? dlsym(dlopen(library, RTLD_NOW), name) : NULL;
+}
+
+static bool has_neighbour(void) {
+    char *range = getenv("STANDIN_NEIGHBOUR");
+    return range && user_launches >= strtol(range, &range, 10) &&
+           user_launches <= strtol(range + 1, NULL, 10);
 }
 
 static void run_support(const char *name, unsigned blocks, void **args) {
-#define ARG(type, index) (*(type *)args[index])
-    if (strcmp(name, "copy") == 0) {
-        memcpy(ARG(void *, 0), ARG(void *, 1), 16 * ARG(uint64_t, 2));
-    } else if (strcmp(name, "fill") == 0) {
-        for (uint64_t i = 0; i < ARG(uint64_t, 1); i++)
-            element_store(ARG(struct pattern, 2).type, ARG(void *, 0), i, pattern_at(args[2], i));
-    } else if (strcmp(name, "differ") == 0) {
-        differ(ARG(char *, 0), ARG(char *, 1), ARG(uint64_t, 2),
-               memset(ARG(void *, 3), 0, blocks * sizeof(struct tally)));
-    } else if (strcmp(name, "survey") == 0) {
-        const struct survey *what = args[0];
-        struct tally *out = memset(ARG(void *, 1), 0, blocks * sizeof *out);
-        for (uint64_t i = what->first; i < what->end; i++)
-            tally_element(out, what, i, element_load(what->got_type, host(what->got), i),
-                          element_load(what->expected_type, host(what->expected), i));
-    } else if (strcmp(name, "spin") == 0) {
-        ARG(struct gate *, 0)->cycles = ARG(struct gate *, 0)->ns = ARG(uint64_t, 1);
-        now_ns += ARG(uint64_t, 1) / 32 * 32;
+    if (strcmp(name, "spin") == 0) {
+        struct gate *gate = *(struct gate **)args[0];
+        gate->cycles = gate->ns = *(uint64_t *)args[1];
+        gate->pause_ns = has_neighbour() ? 2000000 : 32;
+        if (has_neighbour())
+            usleep(2000);
+        now_ns += gate->ns / 32 * 32;
+    } else if (strcmp(name, "heap") == 0) {
+        **(uint64_t **)args[0] = (uint64_t)heap_room;
     } else if (strcmp(name, "gate") == 0 && getenv("CUDA_LAUNCH_BLOCKING")) {
-        ARG(struct gate *, 0)->timed_out = ARG(unsigned, 1);
+        (*(struct gate **)args[0])->timed_out = *(unsigned *)args[1];
+    } else {
+        support_on_host(name, blocks, args);
     }
 }
 
@@ -83,9 +91,19 @@ static void run_user(struct CUfunc_st *function, void **args) {
     crashed |= launch >= number_after(function, "_crash", launch + 1);
     hanging |= launch >= number_after(function, "_hang", launch + 1);
     now_ns += 1000 * (uint64_t)(launch * 7 % (number_after(function, "_varies", 0) + 1));
-    ARG(float *, 0)[0] = (float)number_after(function, "_writes", 5);
+    user_launches++;
+    now_ns += heap_room < 98 ? 500000 : 0;
+    heap_room -= number_after(function, "_leaks", 0);
+    now_ns += has_neighbour() ? 1000 * (uint64_t)number_after(function, "_takes", 10) : 0;
+    void (*real)(int, void *, void *) = (void (*)(int, void *, void *))host_symbol(function->name);
+    if (real) {
+        real(*(int *)args[0], *(void **)args[1], *(void **)args[2]);
+        return;
+    }
+    float *first = *(float **)args[0];
+    first[0] = (float)number_after(function, "_writes", 5);
     if (strstr(function->name, "_strays"))
-        ARG(float *, 0)[-1] = 0;
+        first[-1] = 0;
 }
 
 /* The rest keep the driver's signatures, most of whose parameters do not matter here. */
@@ -130,6 +148,28 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     used_bytes += malloc_usable_size(memory);
     *address = (CUdeviceptr)memory;
     return memory ? 0 : CUDA_ERROR_OUT_OF_MEMORY; /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+/* Each module has variables of its own, which start as zeros. */
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module,
+                              const char *name) {
+    void *variable = host_symbol(name);
+    const ElfW(Sym) *symbol = NULL;
+    if (!variable || !dladdr1(variable, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT))
+        return NOT_SUPPORTED;
+    *bytes = symbol->st_size;
+    *address = (CUdeviceptr)memset(variable, 0, *bytes);
+    return 0;
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes,
+                     const CUmemAllocationProp *properties, unsigned long long flags) {
+    return used_bytes + bytes > MEMORY_BYTES ? CUDA_ERROR_OUT_OF_MEMORY : 0;
+}
+
+static CUdeviceptr map(CUdeviceptr at, size_t bytes, int access) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
+    return (CUdeviceptr)mmap(host(at), bytes, access, flags, -1, 0);
 }
 
 /* Each of these does one thing, and succeeds. */
@@ -179,7 +219,12 @@ CALL(cuGraphDestroy, (CUgraph graph), )
 CALL(cuEventCreate, (CUevent *event, unsigned flags), (*event = &events[events[0].ns != 0], events[0].ns = 1))
 CALL(cuEventRecord, (CUevent event, CUstream stream), event->ns = now_ns += OVERHEAD_NS)
 CALL(cuEventElapsedTime, (float *ms, CUevent start, CUevent stop), *ms = (float)(stop->ns - start->ns) / 1e6F)
-UNSUPPORTED(cuModuleGetGlobal_v2, (CUdeviceptr *address, size_t *bytes, CUmodule m, const char *name))
+CALL(cuMemGetAllocationGranularity, (size_t *bytes, const CUmemAllocationProp *p, int which), *bytes = 1 << 16)
+CALL(cuMemAddressReserve, (CUdeviceptr *at, size_t n, size_t alignment, CUdeviceptr hint, unsigned long long f), *at = map(0, n, PROT_NONE))
+CALL(cuMemMap, (CUdeviceptr at, size_t n, size_t offset, CUmemGenericAllocationHandle h, unsigned long long f), used_bytes += n)
+CALL(cuMemSetAccess, (CUdeviceptr at, size_t n, const CUmemAccessDesc *access, size_t count), map(at, n, PROT_READ | PROT_WRITE))
+CALL(cuMemRelease, (CUmemGenericAllocationHandle handle), )
+CALL(cuMemUnmap, (CUdeviceptr at, size_t n), (used_bytes -= n, map(at, n, PROT_NONE)))
 UNSUPPORTED(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, CUfunction f, int threads, size_t shared))
 UNSUPPORTED(cuLaunchCooperativeKernel, (CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream s, void **args))
 /* NOLINTEND(misc-unused-parameters) */

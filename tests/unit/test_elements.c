@@ -2,7 +2,7 @@
 
 #include "experiment/contents.h"
 #include "experiment/data_file.h"
-#include "gpu/support.h"
+#include "gpu/tally.h"
 
 static void every_16_bit_float_survives_a_round_trip(UNUSED_STATE) {
     for (enum scalar_type type = SCALAR_F16; type <= SCALAR_BF16; type++)
@@ -59,9 +59,14 @@ static void a_permutation_has_every_index_once(UNUSED_STATE) {
 }
 
 static struct tally compared(enum scalar_type type, uint64_t got, uint64_t expected, double atol) {
-    struct survey survey = {.got_type = type, .expected_type = type, .atol = atol, .least_ulp = 1};
+    struct survey survey = {
+        .got.type = type, .expected.type = type, .tolerance = {.atol = atol, .least_ulp = 1}};
+    struct element element = {.got_bits = got,
+                              .expected_bits = expected,
+                              .got = element_to_double(type, got),
+                              .expected = element_to_double(type, expected)};
     struct tally tally = {0};
-    tally_element(&tally, &survey, 9, got, expected);
+    tally_element(&tally, &survey, 9, &element);
     return tally;
 }
 

@@ -70,6 +70,22 @@ static void fast_math_says_what_became_what_and_the_error(UNUSED_STATE) {
                    "differs from release by up to 3.1e-06, and by up to 52 ulp.");
 }
 
+static void flag_is_blamed_only_for_an_error_that_comes_with_it(UNUSED_STATE) {
+    struct scene scene = scene_compiled();
+    scene.trial->code->mix->approximations.sin = 1;
+    scene_add_flag(scene.trial, "--use_fast_math");
+    scene.trial->check =
+        &(struct check_figures){.outcome = OUTCOME_WRONG, .reference = "y.npy", .max_abs = 0.5};
+    scene.baseline->check =
+        &(struct check_figures){.outcome = OUTCOME_CLOSE, .reference = "y.npy", .max_abs = 1e-7};
+    assert_finding(scene, "fast-math", "differs from y.npy by up to 0.5");
+    *scene.baseline->check = *scene.trial->check;
+    assert_finding(scene, "fast-math", "in both. The output of release differs too, without that.");
+    scene.trial->check->reference = "release";
+    LIST_ADD(test_arena, scene.trial->settings.defines, {.name = "MODE", .value = "2"});
+    assert_finding(scene, "fast-math", "instructions in both.  jitscope diff");
+}
+
 static void fma_is_not_mistaken_for_unrolling(UNUSED_STATE) {
     struct scene scene = scene_compiled();
     *scene.trial->code->mix = (struct mix){.fp32 = 40, .fma = 16};
@@ -232,6 +248,7 @@ int main(void) {
         TEST(no_change_is_silent_when_only_the_launch_differs),
         TEST(an_unused_define_is_said_once),
         TEST(fast_math_says_what_became_what_and_the_error),
+        TEST(flag_is_blamed_only_for_an_error_that_comes_with_it),
         TEST(fma_is_not_mistaken_for_unrolling),
         TEST(fp64_needs_both_promotions_and_arithmetic),
         TEST(spills_name_the_cap),

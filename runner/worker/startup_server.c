@@ -1,9 +1,10 @@
-/* One fresh process that does what a small CUDA program does, with a clock around each phase. */
+#include "worker/startup_server.h"
+
 #include "base/channel.h"
 #include "base/clock.h"
 #include "compile/toolchain.h"
 #include "experiment/contents.h"
-#include "worker/serve.h"
+#include "gpu/pipeline.h"
 
 struct life {
     struct arena *arena;
@@ -24,9 +25,7 @@ static bool make_contents(struct life *life) {
     for (size_t i = 0; i < buffers->count; i++) {
         const struct buffer *buffer = &buffers->items[i];
         life->hosts[i] = arena_alloc(life->arena, buffer_bytes(buffer), 1);
-        life->gpu.fault.bad_input = !contents_generate(buffer, 0, (size_t)buffer->count,
-                                                       life->hosts[i], &life->gpu.fault.error);
-        if (life->gpu.fault.bad_input)
+        if (!gpu_make_contents(&life->gpu, buffer, 0, (size_t)buffer->count, life->hosts[i]))
             return false;
     }
     return true;
@@ -151,14 +150,16 @@ static bool live(struct life *life, double phases_ns[PHASE_COUNT]) {
 
 void serve_startup(struct arena *arena, struct beacon *beacon) {
     struct startup_reply reply = {.entered_ns = clock_now_ns()};
-    struct life life = {arena, .gpu = {.running_since_ns = &beacon->running_since_ns}};
+    struct life life = {
+        .arena = arena,
+        .gpu = {.running_since_ns = &beacon->running_since_ns, .make_contents = contents_generate}};
     if (!channel_receive(arena, WORKER_CHANNEL_FD, &startup_request_layout, &life.request))
         return;
     life.program = *life.request.program;
     for (size_t i = 0; i < PHASE_COUNT; i++)
         reply.phases_ns[i] = NAN;
     if (!live(&life, reply.phases_ns))
-        reply.failure = serve_failure(arena, &life.gpu, 0);
+        reply.failure = failure_take(arena, &life.gpu, 0);
     reply.leaving_ns = clock_now_ns();
     channel_send(WORKER_CHANNEL_FD, &startup_reply_layout, &reply);
 }

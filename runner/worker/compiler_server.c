@@ -1,6 +1,8 @@
+#include "worker/compiler_server.h"
+
 #include "base/channel.h"
 #include "compile/toolchain.h"
-#include "worker/serve.h"
+#include "worker/protocol.h"
 
 static bool serve_build(struct toolchain *toolchain) {
     struct arena *arena = arena_create();
