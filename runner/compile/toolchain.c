@@ -202,14 +202,22 @@ static const char *inspect(const struct job *job, const struct pass_result *resu
     return NULL;
 }
 
+static bool reads_the_clock(struct blob text) {
+    return tokens_mention(text, "__TIME__") || tokens_mention(text, "__DATE__") ||
+           tokens_mention(text, "__TIMESTAMP__");
+}
+
 static bool depends_on_the_clock(const struct job *job) {
     struct job_files files = job_user_files(job);
+    struct pairs defines = defines_all(job->arena, job->request);
+    bool depends = false;
     FOR_EACH (file, files)
-        if (tokens_mention(file->content, "__TIME__") ||
-            tokens_mention(file->content, "__DATE__") ||
-            tokens_mention(file->content, "__TIMESTAMP__"))
-            return true;
-    return false;
+        depends |= reads_the_clock(file->content);
+    FOR_EACH (define, defines)
+        depends |= reads_the_clock((struct blob){define->value, strlen(define->value)});
+    FOR_EACH (kernel, job->request->kernels)
+        depends |= reads_the_clock((struct blob){*kernel, strlen(*kernel)});
+    return depends;
 }
 
 /* Compiles, preparing the source and linking as needed. */

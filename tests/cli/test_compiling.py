@@ -87,6 +87,27 @@ class Cache(Compiling):
 
 
 class Sources(Compiling):
+    def test_a_build_that_reads_the_clock_through_a_define_is_not_cached(self):
+        self.write("k.cu", "template <int N> __global__ void k(char *x) { *x = (WHEN)[N]; }")
+        experiment = """
+            source: k.cu
+            kernel: k<1>
+            variants:
+              fixed: {defines: {WHEN: '"__TIME__"'}}
+              key: {defines: {WHEN: __TIME__}}
+              indirect: {defines: {WHEN: NOW, NOW: __DATE__}}
+              stamp: {defines: {WHEN: '"ab"', STAMP: __TIMESTAMP__}}
+              attached: {flags: [-DWHEN=__DATE__]}
+              apart: {flags: [-D, WHEN=__TIME__]}
+              long: {flags: [--define-macro=WHEN=__TIME__, -w]}
+              function: {flags: "'-DAT(x)=__TIME__' '-DWHEN=AT(0)'"}
+              argument: {defines: {WHEN: '"ab"'}, kernel: 'k<__TIME__[2] / 58>'}
+            """
+        self.compiled(experiment)
+        rows = self.compiled(experiment)
+        self.assertEqual({row["status"] for row in rows.values()}, {"compiled"})
+        self.assertEqual([name for name in rows if rows[name]["compile"]["cached"]], ["fixed"])
+
     def test_a_program_compiles_as_it_is_and_the_table_says_what_was_dropped(self):
         program = b"\xef\xbb\xbf// caf\xe9\r\n#include <iostream>\r\n#define VALUE M_PI\r\n"
         path = self.write("src/main.cu", program + KERNEL.encode() + b"int main() {}\r\n")
