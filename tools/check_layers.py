@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = "base model experiment inspect compile gpu analysis worker engine report cli"
+ORDER = "base model experiment inspect prepare compile gpu analysis worker engine report cli"
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]*)"')
 
 

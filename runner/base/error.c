@@ -16,5 +16,6 @@ void error_format(struct error *err, enum error_kind kind, const struct place *p
     vsnprintf(message + used, sizeof message - used, format, args);
     va_end(args);
     err->kind = kind;
+    err->code = ERROR_OTHER;
     memcpy(err->message, message, sizeof message);
 }

@@ -9,8 +9,12 @@ enum error_kind {
     ERROR_INTERRUPTED,
 };
 
+/* For a caller that must tell one cause from the others. */
+enum error_code { ERROR_OTHER, ERROR_NOT_FOUND };
+
 struct error {
     enum error_kind kind;
+    enum error_code code; /* ERROR_OTHER, unless the function that failed says otherwise */
     char message[2048];
 };
 

@@ -17,7 +17,8 @@ struct library_symbol {
     size_t offset;
 };
 
-/* `name` is a path, or a name for the loader to search. The library is never closed. */
+/* `name` is a path, or a name for the loader to search. The library is never closed. The error's
+ * code is ERROR_NOT_FOUND when there is no such library, as against one that does not load. */
 void *library_open(const char *name, struct error *err);
 /* Fills the function pointers of `table`. A missing symbol is an error, unless `err` is NULL: then
  * its pointer is NULL and the rest are still filled. */

@@ -42,8 +42,8 @@ static char **changed_environment(struct arena *arena, struct strings changes) {
 }
 
 /* Runs between fork and exec, so it makes system calls only. */
-_Noreturn static void become(const struct process_spec *spec, char **argv, char **environment,
-                             pid_t parent) {
+_Noreturn static void exec_child(const struct process_spec *spec, char **argv, char **environment,
+                                 pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -70,7 +70,7 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
     pid_t parent = getpid();
     *pid = fork();
     if (*pid == 0)
-        become(spec, argv, environment, parent);
+        exec_child(spec, argv, environment, parent);
     bool ok = *pid > 0 || error_machine(err, "cannot run %s: %s", program, strerror(errno));
     if (ok)
         setpgid(*pid, *pid);

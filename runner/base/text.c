@@ -41,6 +41,10 @@ struct blob text_blob(const struct text *text) {
     return (struct blob){text_string(text), text->size};
 }
 
+struct blob blob_of(const char *string) {
+    return (struct blob){string, string ? strlen(string) : 0};
+}
+
 bool text_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
@@ -105,6 +109,16 @@ bool strings_contain(struct strings strings, const char *string) {
         if (text_equal(*item, string))
             return true;
     return false;
+}
+
+void strings_add_once(struct arena *arena, struct strings *strings, const char *string) {
+    if (!strings_contain(*strings, string))
+        LIST_ADD(arena, *strings, string);
+}
+
+void strings_extend(struct arena *arena, struct strings *strings, struct strings more) {
+    FOR_EACH (string, more)
+        LIST_ADD(arena, *strings, *string);
 }
 
 struct strings strings_of(const char *const *array) {

@@ -18,6 +18,9 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *text_string(const struct text *text);
 struct blob text_blob(const struct text *text);
 
+/* Views a string as bytes, without its NUL. */
+struct blob blob_of(const char *string);
+
 /* NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *string, const char *prefix);
@@ -31,6 +34,10 @@ const char *text_shell_word(struct arena *arena, const char *word);
 struct strings text_split(struct arena *arena, const char *string, char separator);
 const char *text_join(struct arena *arena, struct strings strings, const char *separator);
 bool strings_contain(struct strings strings, const char *string);
+void strings_add_once(struct arena *arena, struct strings *strings, const char *string);
+void strings_extend(struct arena *arena, struct strings *strings, struct strings more);
+#define strings_printf(arena, strings, ...)                                                        \
+    LIST_ADD(arena, *(strings), arena_printf(arena, __VA_ARGS__))
 /* Views a NULL-terminated array as a list. */
 struct strings strings_of(const char *const *array);
 

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "base/text.h"
-
 /* The length of the UTF-8 sequence at `bytes`, or 0 when it is not one; `*code` is then Latin-1. */
 static size_t decode(const char *bytes, size_t size, uint32_t *code) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

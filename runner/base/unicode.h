@@ -1,11 +1,12 @@
 /* Making text from users' files safe to store and to show. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/text.h"
 
 bool unicode_is_valid(struct blob bytes);
 /* Valid UTF-8 without NULs. Bytes that are not UTF-8 are read as Latin-1. */
 const char *unicode_repair(struct arena *arena, struct blob bytes);
+#define unicode_repair_text(arena, string) unicode_repair(arena, blob_of(string))
 /* As unicode_repair, with control and text-direction characters spelled out (\x1b, \u202e), so
  * that a terminal shows them and does not obey them. `keep_lines` spares newlines and tabs. */
 const char *unicode_printable(struct arena *arena, const char *string, bool keep_lines);

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/trim.h"
-#include "compile/headers.h"
+#include "prepare/headers.h"
 
 /* Keys spread evenly, so each folder is held to its share of the limit, and a run looks only at the
  * folders that it wrote to. */

@@ -151,7 +151,7 @@ static bool is_named(const struct compiler *compiler, const char *wanted) {
 
 /* A driver takes everything from a compiler that is no newer than itself, and cubins from any of
  * its own major version. */
-static const struct compiler *suited(struct compilers candidates, int64_t driver_version) {
+static const struct compiler *best_for_driver(struct compilers candidates, int64_t driver_version) {
     FOR_EACH (compiler, candidates)
         if (!driver_version || compiler->version <= driver_version)
             return compiler;
@@ -185,7 +185,7 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
         if (is_named(compiler, wanted))
             LIST_ADD(arena, candidates, *compiler);
     }
-    const struct compiler *chosen = suited(candidates, driver_version);
+    const struct compiler *chosen = best_for_driver(candidates, driver_version);
     if (chosen)
         return chosen;
     /* One that was asked for by version or path can still be compiled with and inspected. */

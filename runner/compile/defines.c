@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "compile/nvcc.h"
-#include "compile/tokens.h"
+#include "prepare/tokens.h"
 
 #define TRAP "jitscope_redefined "
 
@@ -48,24 +48,24 @@ static struct blob with_traps(struct arena *arena, struct blob content, struct p
 }
 
 static struct blob open_with_traps(void *context, const char *path, struct blob content) {
-    const struct job *job = context;
-    const struct overlay *inner = &job->pass.overlay;
+    const struct compilation *compilation = context;
+    const struct overlay *inner = &compilation->main.overlay;
     if (inner->open)
         content = inner->open(inner->context, path, content);
     if (!content.data || text_starts(path, OVERLAY_FOLDER) ||
-        headers_toolkit_name(job->pass.headers, path))
+        headers_toolkit_name(compilation->main.headers, path))
         return content;
-    struct blob trapped = with_traps(job->arena, content, defines_all(job->arena, job->request));
+    struct blob trapped = with_traps(compilation->arena, content, compilation->defines);
     return trapped.data ? trapped : content;
 }
 
-static bool find_by_traps(const struct job *job, struct pairs defines, struct diagnostic *found) {
-    struct arena *arena = job->arena;
-    struct pass probe = job_probe(job);
-    struct blob trapped = with_traps(arena, probe.source, defines);
+static bool find_by_traps(const struct compilation *compilation, struct diagnostic *found) {
+    struct arena *arena = compilation->arena;
+    struct invocation probe = compilation_probe(compilation);
+    struct blob trapped = with_traps(arena, probe.source, compilation->defines);
     probe.source = trapped.data ? trapped : probe.source;
-    probe.overlay = (struct overlay){open_with_traps, (void *)job};
-    struct diagnostics errors = diagnostics_errors(arena, job_run(job, &probe).log);
+    probe.overlay = (struct overlay){open_with_traps, (void *)compilation};
+    struct diagnostics errors = diagnostics_errors(arena, compilation_run(compilation, &probe).log);
     FOR_EACH (error, errors) {
         const char *name = strstr(error->message, TRAP);
         if (!name || !error->file)
@@ -78,40 +78,42 @@ static bool find_by_traps(const struct job *job, struct pairs defines, struct di
     return false;
 }
 
-static bool find_by_preprocessing(const struct job *job, struct pairs defines,
-                                  struct diagnostic *found) {
-    struct pass probe = job_probe(job);
+static bool find_by_preprocessing(const struct compilation *compilation, struct diagnostic *found) {
+    struct invocation probe = compilation_probe(compilation);
     probe.is_preprocessing = true;
-    return nvcc_find_definition(job->arena, job_run(job, &probe).log, defines, found);
+    return nvcc_find_definition(compilation->arena, compilation_run(compilation, &probe).log,
+                                compilation->defines, found);
 }
 
 /* Only the compiler knows whether a #define is in a live branch, and its warning is silent after an
- * #undef and under -w. So a suspect takes a pass of its own. */
-const char *defines_redefined(const struct job *job) {
-    struct arena *arena = job->arena;
-    struct pairs defines = defines_all(arena, job->request);
-    struct job_files files = job_user_files(job);
+ * #undef and under -w. So a suspect takes an invocation of its own. */
+bool defines_check(const struct compilation *compilation, struct error *err) {
+    struct arena *arena = compilation->arena;
+    struct pairs defines = compilation->defines;
+    struct compilation_files files = compilation_user_files(compilation);
     bool suspect = false;
     FOR_EACH (file, files)
         suspect = suspect || (defines.count && with_traps(arena, file->content, defines).data);
     struct diagnostic found;
-    if (!suspect || !(job->compiler->kind == COMPILER_NVCC ? find_by_preprocessing
-                                                           : find_by_traps)(job, defines, &found))
-        return NULL;
-    return arena_printf(arena,
-                        "%s: the source defines %s itself, which overrides the value given for it; "
-                        "put that line between #ifndef %s and #endif",
-                        diagnostics_place(arena, job->request, found.file, found.line),
-                        found.message, found.message);
+    if (!suspect ||
+        !(compilation->compiler->kind == COMPILER_NVCC ? find_by_preprocessing
+                                                       : find_by_traps)(compilation, &found))
+        return true;
+    return error_input(err,
+                       "%s: the source defines %s itself, which overrides the value given for it; "
+                       "put that line between #ifndef %s and #endif",
+                       diagnostics_place(arena, compilation->request, found.file, found.line),
+                       found.message, found.message);
 }
 
-bool defines_postpone(struct job *job, const char *log) {
-    struct arena *arena = job->arena;
-    if (!text_equal(diagnostics_errors(arena, log).items->file, "__nv_nvrtc_builtin_header.h"))
+bool defines_postpone(struct compilation *compilation) {
+    struct arena *arena = compilation->arena;
+    if (!text_equal(diagnostics_errors(arena, compilation->result.log).items->file,
+                    "__nv_nvrtc_builtin_header.h"))
         return false;
     struct text text = {.arena = arena};
     struct strings options = {0}, postponed = {0};
-    FOR_EACH (option, job->pass.options) {
+    FOR_EACH (option, compilation->main.options) {
         /* These are meant for that header. */
         if (!text_starts(*option, "-D") || text_starts(*option, "-D_") ||
             text_starts(*option, "-DNDEBUG")) {
@@ -125,33 +127,22 @@ bool defines_postpone(struct job *job, const char *log) {
     }
     if (!postponed.count)
         return false;
-    job->pass.options = options;
-    job->pass.late_defines = text_string(&text);
-    job->postponed = postponed;
+    compilation->main.options = options;
+    compilation->main.late_defines = text_string(&text);
+    compilation->postponed = postponed;
     return true;
 }
 
-static bool is_mentioned(const struct job *job, struct pairs defines, const char *name) {
+static bool is_used(const struct compilation *compilation, const char *name) {
     /* The header that is built into the compiler cannot be searched. */
-    if (name[0] == '_' || tokens_mention(job->source, name))
-        return true;
-    FOR_EACH (kernel, job->request->kernels)
-        if (tokens_mention((struct blob){*kernel, strlen(*kernel)}, name))
-            return true;
-    FOR_EACH (define, defines)
-        if (tokens_mention((struct blob){define->value, strlen(define->value)}, name))
-            return true;
-    FOR_EACH (header, job->pass.headers->list)
-        if (tokens_mention((*header)->content, name))
-            return true;
-    return text_equal(name, "NDEBUG") && is_mentioned(job, defines, "assert");
+    return name[0] == '_' || compilation_mentions(compilation, name, true) ||
+           (text_equal(name, "NDEBUG") && compilation_mentions(compilation, "assert", true));
 }
 
-struct strings defines_unused(const struct job *job) {
-    struct pairs defines = defines_all(job->arena, job->request);
+struct strings defines_unused(const struct compilation *compilation) {
     struct strings unused = {0};
-    FOR_EACH (define, defines)
-        if (!strings_contain(unused, define->name) && !is_mentioned(job, defines, define->name))
-            LIST_ADD(job->arena, unused, define->name);
+    FOR_EACH (define, compilation->defines)
+        if (!is_used(compilation, define->name))
+            strings_add_once(compilation->arena, &unused, define->name);
     return unused;
 }

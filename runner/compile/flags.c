@@ -10,7 +10,7 @@ struct target {
     int source;
 };
 
-struct translation {
+struct parser {
     struct arena *arena;
     enum compiler_kind kind;
     int64_t capability;
@@ -54,10 +54,10 @@ static struct given recognise(struct arena *arena, const char *word) {
     return (struct given){.written = word};
 }
 
-static void drop(struct translation *job, const char *written, const char *reason) {
-    const char *note = arena_printf(job->arena, "%s was dropped: %s.", written, reason);
-    if (!strings_contain(job->flags->notes, note))
-        LIST_ADD(job->arena, job->flags->notes, note);
+static void drop(struct parser *parser, const char *written, const char *reason) {
+    const char *note = arena_printf(parser->arena, "%s was dropped: %s.", written, reason);
+    if (!strings_contain(parser->flags->notes, note))
+        LIST_ADD(parser->arena, parser->flags->notes, note);
 }
 
 static const char *suggest(struct arena *arena, const char *word) {
@@ -70,52 +70,53 @@ static const char *suggest(struct arena *arena, const char *word) {
     return text_suggest(arena, arena_copy(arena, word, strcspn(word, "= \t")), spellings);
 }
 
-static bool unknown_flag(struct translation *job, const char *word) {
+static bool unknown_flag(struct parser *parser, const char *word) {
     /* GCC's families, which CMake has nvcc forward to the host compiler. */
     static const char *const gcc[] = {"-W",    "-march=", "-mtune=", "-mavx",
                                       "-msse", "-fPIC",   "-fno-",   NULL};
     bool is_gcc = flags_any((struct strings){&word, 1}, gcc);
-    const char *suggestion = is_gcc ? "" : suggest(job->arena, word);
+    const char *suggestion = is_gcc ? "" : suggest(parser->arena, word);
     if (word[0] != '-')
-        return error_input(job->err, "\"%s\" is not a flag%s", word,
+        return error_input(parser->err, "\"%s\" is not a flag%s", word,
                            *suggestion ? suggestion : "; flags start with \"-\"");
     if (!is_gcc && (*suggestion || !text_starts(word, "-f")))
-        return error_input(job->err, "unknown flag \"%s\"%s", word, suggestion);
-    drop(job, word, flag_host_only);
+        return error_input(parser->err, "unknown flag \"%s\"%s", word, suggestion);
+    drop(parser, word, flag_host_only);
     return true;
 }
 
-static bool read_arch(struct translation *job, const char *text, struct arch *arch) {
-    *arch = (struct arch){.number = (int)job->capability};
+static bool read_arch(struct parser *parser, const char *text, struct arch *arch) {
+    *arch = (struct arch){.number = (int)parser->capability};
     if (text_equal(text, "native") || text_equal(text, "all") || text_equal(text, "all-major"))
         return true;
     if (text_starts(text, "lto_")) {
-        LIST_ADD(job->arena, job->flags->options, "-dlto");
+        LIST_ADD(parser->arena, parser->flags->options, "-dlto");
         text += strlen("lto_");
     }
     return arch_parse(text, arch) ||
-           error_input(job->err, "\"%s\" is not an architecture such as sm_90 or compute_75", text);
+           error_input(parser->err, "\"%s\" is not an architecture such as sm_90 or compute_75",
+                       text);
 }
 
 /* Reads "sm_80,compute_80", or "arch=compute_80,code=[sm_80,compute_80]". */
-static bool add_targets(struct translation *job, const char *value, bool is_gencode) {
+static bool add_targets(struct parser *parser, const char *value, bool is_gencode) {
     struct arch source = {0}, arch;
-    size_t before = job->targets.count;
-    char *rest = arena_strdup(job->arena, value), *word;
+    size_t before = parser->targets.count;
+    char *rest = arena_strdup(parser->arena, value), *word;
     while ((word = strsep(&rest, ",[]\"'\\ "))) {
         if (text_starts(word, "arch=")) {
-            if (!read_arch(job, word + strlen("arch="), &source))
+            if (!read_arch(parser, word + strlen("arch="), &source))
                 return false;
             continue;
         }
         word += text_starts(word, "code=") ? strlen("code=") : 0;
-        if (*word && !read_arch(job, word, &arch))
+        if (*word && !read_arch(parser, word, &arch))
             return false;
         if (*word)
-            LIST_ADD(job->arena, job->targets, {arch, source.number});
+            LIST_ADD(parser->arena, parser->targets, {arch, source.number});
     }
-    if (is_gencode && (!source.number || job->targets.count == before))
-        return error_input(job->err, "-gencode takes arch=compute_XX,code=sm_XX, not \"%s\"",
+    if (is_gencode && (!source.number || parser->targets.count == before))
+        return error_input(parser->err, "-gencode takes arch=compute_XX,code=sm_XX, not \"%s\"",
                            value);
     return true;
 }
@@ -126,56 +127,56 @@ static int preference(struct arch arch, int64_t capability) {
            (arch.suffix != 0);
 }
 
-static void choose_target(struct translation *job) {
-    struct arena *arena = job->arena;
-    struct flags *flags = job->flags;
-    if (job->arch.number && !job->has_code)
-        LIST_ADD(arena, job->targets, {job->arch});
+static void choose_target(struct parser *parser) {
+    struct arena *arena = parser->arena;
+    struct flags *flags = parser->flags;
+    if (parser->arch.number && !parser->has_code)
+        LIST_ADD(arena, parser->targets, {parser->arch});
     const struct target *best = NULL;
-    FOR_EACH (target, job->targets)
-        if (!best ||
-            preference(target->arch, job->capability) > preference(best->arch, job->capability))
+    FOR_EACH (target, parser->targets)
+        if (!best || preference(target->arch, parser->capability) >
+                         preference(best->arch, parser->capability))
             best = target;
     if (!best)
         return;
     flags->sets_arch = true;
     flags->arch = best->arch;
     const char *name = arch_name(arena, best->arch);
-    int source = best->source ? best->source : job->arch.number;
-    if (job->targets.count > 1)
+    int source = best->source ? best->source : parser->arch.number;
+    if (parser->targets.count > 1)
         LIST_ADD(arena, flags->notes,
                  arena_printf(arena, "Of the %zu targets in the flags, only %s was built.",
-                              job->targets.count, name));
+                              parser->targets.count, name));
     if (source && source != best->arch.number)
         LIST_ADD(arena, flags->notes,
                  arena_printf(arena, "%s was built from its own PTX, not from compute_%d's.", name,
                               source));
 }
 
-static bool check_value(struct translation *job, struct given given) {
+static bool check_value(struct parser *parser, struct given given) {
     const struct flag *flag = given.flag;
     if (text_equal(flag->name, "--maxrregcount") &&
         given.value[strspn(given.value, "0123456789")] != '\0')
-        return error_input(job->err, "%s takes a number of registers, not \"%s\"", flag->name,
+        return error_input(parser->err, "%s takes a number of registers, not \"%s\"", flag->name,
                            given.value);
     if (!flag->detail || flag->use == USE_NVCC)
         return true;
-    struct strings choices = text_split(job->arena, flag->detail, '|');
+    struct strings choices = text_split(parser->arena, flag->detail, '|');
     return strings_contain(choices, given.value) ||
-           error_input(job->err, "%s takes %s, not \"%s\"", flag->name,
-                       text_join(job->arena, choices, " or "), given.value);
+           error_input(parser->err, "%s takes %s, not \"%s\"", flag->name,
+                       text_join(parser->arena, choices, " or "), given.value);
 }
 
-static bool pass_on(struct translation *job, struct given given) {
-    struct arena *arena = job->arena;
+static bool pass_on(struct parser *parser, struct given given) {
+    struct arena *arena = parser->arena;
     const char *name = given.flag->name;
     if (!given.value) {
-        LIST_ADD(arena, job->flags->options, name);
+        LIST_ADD(arena, parser->flags->options, name);
         return true;
     }
     if (text_equal(name, "--std") && text_starts(given.value, "gnu++"))
         given.value = arena_printf(arena, "c%s", given.value + strlen("gnu"));
-    if (!check_value(job, given))
+    if (!check_value(parser, given))
         return false;
     /* nvcc takes lists where NVRTC takes one item at a time. */
     const char *separators = text_equal(name, "--ptxas-options") ? ", "
@@ -184,75 +185,75 @@ static bool pass_on(struct translation *job, struct given given) {
     for (char *rest = arena_strdup(arena, given.value), *value;
          (value = strsep(&rest, separators));)
         if (*value)
-            LIST_ADD(arena, job->flags->options,
+            LIST_ADD(arena, parser->flags->options,
                      arena_printf(arena, "%s%s%s", name,
                                   given.flag->value == VALUE_ATTACHED ? "" : "=", value));
     return true;
 }
 
-static bool apply(struct translation *job, struct given given) {
+static bool apply(struct parser *parser, struct given given) {
     const struct flag *flag = given.flag;
     switch (flag->use) {
-    case USE_ARCH: return read_arch(job, given.value, &job->arch);
-    case USE_CODE: job->has_code = true; return add_targets(job, given.value, false);
-    case USE_GENCODE: return add_targets(job, given.value, true);
+    case USE_ARCH: return read_arch(parser, given.value, &parser->arch);
+    case USE_CODE: parser->has_code = true; return add_targets(parser, given.value, false);
+    case USE_GENCODE: return add_targets(parser, given.value, true);
     case USE_REFUSED:
-        return error_input(job->err, "%s is not supported: %s", given.written, flag->detail);
+        return error_input(parser->err, "%s is not supported: %s", given.written, flag->detail);
     case USE_NVRTC:
-        if (job->kind == COMPILER_NVCC)
-            return error_input(job->err, "%s is a flag of NVRTC that nvcc lacks", given.written);
+        if (parser->kind == COMPILER_NVCC)
+            return error_input(parser->err, "%s is a flag of NVRTC that nvcc lacks", given.written);
         break;
     case USE_NVCC:
     case USE_DROPPED:
-        if (flag->use == USE_NVCC && job->kind == COMPILER_NVCC)
+        if (flag->use == USE_NVCC && parser->kind == COMPILER_NVCC)
             break;
-        drop(job, given.written, flag->detail);
+        drop(parser, given.written, flag->detail);
         return true;
     case USE_BOTH: break;
     }
-    return pass_on(job, given);
+    return pass_on(parser, given);
 }
 
 /* Translates the flag at `*at`, and moves `*at` to its last word. */
-static bool translate_one(struct translation *job, struct strings words, size_t *at) {
+static bool translate_one(struct parser *parser, struct strings words, size_t *at) {
     const char *word = words.items[*at];
     if (text_equal(word, "--resource-usage") || text_equal(word, "-res-usage"))
         word = "-Xptxas=-v";
     if (text_equal(word, "--device-c") || text_equal(word, "-dc"))
         word = "-rdc=true";
-    struct given given = recognise(job->arena, word);
+    struct given given = recognise(parser->arena, word);
     const char *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
     /* Alone, these two are GCC's. */
     bool is_bare = !next || next[0] == '-';
     if (!given.flag || (is_bare && (text_equal(word, "-Werror") || text_equal(word, "-O")))) {
         if (!given.flag)
-            return unknown_flag(job, word);
-        drop(job, word, flag_host_only);
+            return unknown_flag(parser, word);
+        drop(parser, word, flag_host_only);
         return true;
     }
     if (given.flag->value == VALUE_NONE)
-        return given.value ? error_input(job->err, "%s takes no value", given.flag->name)
-                           : apply(job, given);
+        return given.value ? error_input(parser->err, "%s takes no value", given.flag->name)
+                           : apply(parser, given);
     bool takes_flags = text_starts(word, "-X") || text_ends(word, "-options");
     if (!given.value && next && (takes_flags || !is_bare)) {
         given.value = words.items[++*at];
-        given.written = arena_printf(job->arena, "%s %s", word, next);
+        given.written = arena_printf(parser->arena, "%s %s", word, next);
     }
     if (!given.value || !*given.value)
-        return error_input(job->err, "%s needs a value", word);
-    return apply(job, given);
+        return error_input(parser->err, "%s needs a value", word);
+    return apply(parser, given);
 }
 
 bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
                      int64_t capability, struct flags *flags, size_t *bad_word, struct error *err) {
-    struct translation job = {arena, kind, capability, flags, .err = err};
+    struct parser parser = {arena, kind, capability, flags, .err = err};
     *flags = (struct flags){0};
     for (size_t at = 0; at < words.count; at++) {
         *bad_word = at;
-        if (*words.items[at] && !translate_one(&job, words, &at))
+        if (*words.items[at] && !translate_one(&parser, words, &at))
             return false;
     }
-    choose_target(&job);
+    choose_target(&parser);
     return true;
 }
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "compile/tokens.h"
 #include "inspect/image.h"
 #include "inspect/names.h"
+#include "prepare/tokens.h"
 
 /* The kernel that the __global__ at `global` declares: the word before its parameters. */
 static const struct token *declared_name(const struct token *global, const struct token *end) {
@@ -43,11 +43,11 @@ static void add_templates(struct arena *arena, struct blob source, struct pairs 
     }
 }
 
-static struct pairs find_templates(const struct job *job) {
+static struct pairs find_templates(const struct compilation *compilation) {
     struct pairs templates = {0};
-    struct job_files files = job_user_files(job);
+    struct compilation_files files = compilation_user_files(compilation);
     FOR_EACH (file, files)
-        add_templates(job->arena, file->content, &templates);
+        add_templates(compilation->arena, file->content, &templates);
     return templates;
 }
 
@@ -59,33 +59,35 @@ static struct strings kernel_names(struct arena *arena, const struct signature *
 }
 
 /* "k<16>", where the source has `k<16><<<...>>>`; else "k<...>". */
-static const char *example_instance(const struct job *job, const char *name) {
+static const char *example_instance(const struct compilation *compilation, const char *name) {
     enum { LONGEST = 60 };
-    struct tokens tokens = tokens_read(job->arena, job->source);
+    struct tokens tokens = tokens_read(compilation->arena, compilation->source);
     for (size_t i = 0; i + 2 < tokens.count; i++) {
         const struct token *at = &tokens.items[i];
         if (!token_is(at, name) || !token_is(at + 1, "<") || token_is(at + 2, "<"))
             continue;
-        size_t left = (size_t)(job->source.data + job->source.size - at->start);
-        char *text = arena_copy(job->arena, at->start, left < LONGEST ? left : LONGEST);
+        size_t left = (size_t)(compilation->source.data + compilation->source.size - at->start);
+        char *text = arena_copy(compilation->arena, at->start, left < LONGEST ? left : LONGEST);
         text[strcspn(text, ";\r\n")] = '\0';
         const char *launch = strstr(text, "<<<");
         if (launch)
-            return text_trim(job->arena, arena_copy(job->arena, text, (size_t)(launch - text)));
+            return text_trim(compilation->arena,
+                             arena_copy(compilation->arena, text, (size_t)(launch - text)));
     }
-    return arena_printf(job->arena, "%s<...>", name);
+    return arena_printf(compilation->arena, "%s<...>", name);
 }
 
-static const char *ask_for_instance(const struct job *job, const char *name, const char *head) {
-    return arena_printf(job->arena,
-                        "%s: the kernel %s is a template (%s) that nothing instantiates; give its "
-                        "arguments, as in `kernel: %s`",
-                        job->request->name, name, head, example_instance(job, name));
+static bool ask_for_instance(const struct compilation *compilation, const char *name,
+                             const char *head, struct error *err) {
+    return error_input(err,
+                       "%s: the kernel %s is a template (%s) that nothing instantiates; give its "
+                       "arguments, as in `kernel: %s`",
+                       compilation->request->name, name, head, example_instance(compilation, name));
 }
 
-static const char *not_found(const struct job *job, const char *wanted, struct strings names,
-                             struct pairs templates) {
-    struct arena *arena = job->arena;
+static bool not_found(const struct compilation *compilation, const char *wanted,
+                      struct strings names, struct pairs templates, struct error *err) {
+    struct arena *arena = compilation->arena;
     struct strings bare = {0};
     FOR_EACH (name, names)
         LIST_ADD(arena, bare, names_plain(arena, *name));
@@ -97,31 +99,32 @@ static const char *not_found(const struct job *job, const char *wanted, struct s
     for (size_t i = 0; i < bare.count; i++)
         if (bare.items[i] == nearest)
             suggestion = arena_printf(arena, "; did you mean \"%s\"?", names.items[i]);
-    return arena_printf(arena, "%s has no kernel \"%s\"%s%s", job->request->name, wanted,
-                        names.count ? text_suggest_or_list(arena, "", names, "it has")
-                                    : ", nor any other",
-                        suggestion);
+    return error_input(err, "%s has no kernel \"%s\"%s%s", compilation->request->name, wanted,
+                       names.count ? text_suggest_or_list(arena, "", names, "it has")
+                                   : ", nor any other",
+                       suggestion);
 }
 
 /* The module as it is when no kernel is named; empty when that fails. */
-static struct signature unnamed_kernels(const struct job *job) {
-    struct pass probe = job_probe(job);
-    struct pass_result result = job_run(job, &probe);
+static struct signature unnamed_kernels(const struct compilation *compilation) {
+    struct invocation probe = compilation_probe(compilation);
+    struct invocation_result result = compilation_run(compilation, &probe);
     struct signature signature = {0};
     struct error ignored;
     if (result.succeeded)
-        image_signature(job->arena, result.ptx, &signature, &ignored);
+        image_signature(compilation->arena, result.ptx, &signature, &ignored);
     return signature;
 }
 
-void kernels_retry_by_symbol(struct job *job, struct pass_result *result) {
-    struct arena *arena = job->arena;
+void kernels_retry_by_symbol(struct compilation *compilation) {
+    struct arena *arena = compilation->arena;
+    struct invocation_result *result = &compilation->result;
     if (!text_equal(diagnostics_errors(arena, result->log).items->file, KERNEL_NAMES_FILE))
         return;
-    struct signature signature = unnamed_kernels(job);
+    struct signature signature = unnamed_kernels(compilation);
     struct strings symbols = {0}, rest = {0};
     struct error ignored;
-    FOR_EACH (name, job->pass.kernels) {
+    FOR_EACH (name, compilation->main.kernels) {
         const struct kernel *kernel = names_find_kernel(arena, &signature, *name, &ignored);
         LIST_ADD(arena, symbols, kernel ? kernel->symbol : NULL);
         if (!kernel)
@@ -129,8 +132,8 @@ void kernels_retry_by_symbol(struct job *job, struct pass_result *result) {
     }
     if (rest.count == symbols.count)
         return;
-    job->pass.kernels = rest;
-    *result = job_run(job, &job->pass);
+    compilation->main.kernels = rest;
+    *result = compilation_run(compilation, &compilation->main);
     const char **next = result->symbols.items;
     FOR_EACH (symbol, symbols)
         if (!*symbol && result->succeeded)
@@ -139,59 +142,62 @@ void kernels_retry_by_symbol(struct job *job, struct pass_result *result) {
 }
 
 /* NVRTC quotes the name. For nvcc the names stand one to a line, from line 2. */
-static const char *name_at_fault(const struct job *job, const struct diagnostic *error) {
+static const char *name_at_fault(const struct compilation *compilation,
+                                 const struct diagnostic *error) {
     static const char quote[] = "#pragma nv_mangled_name ";
-    struct strings kernels = job->pass.kernels;
+    struct strings kernels = compilation->main.kernels;
     if (error->source_line && text_starts(error->source_line, quote))
         return error->source_line + strlen(quote);
     size_t index = (size_t)error->line - 2;
     return kernels.items[index < kernels.count ? index : 0];
 }
 
-const char *kernels_explain_name(const struct job *job, const struct diagnostic *error) {
-    struct arena *arena = job->arena;
-    const char *wanted = name_at_fault(job, error);
+bool kernels_explain_name(const struct compilation *compilation, const struct diagnostic *error,
+                          struct error *err) {
+    struct arena *arena = compilation->arena;
+    const char *wanted = name_at_fault(compilation, error);
     const char *bare = names_plain(arena, wanted);
 
-    struct signature signature = unnamed_kernels(job);
+    struct signature signature = unnamed_kernels(compilation);
     struct strings names = kernel_names(arena, &signature);
-    struct pairs templates = find_templates(job);
+    struct pairs templates = find_templates(compilation);
     const char *head = pairs_get(templates, bare);
 
     size_t namesakes = 0;
     FOR_EACH (name, names)
         namesakes += text_equal(names_plain(arena, *name), bare);
     if (head && !strchr(wanted, '<') && !namesakes)
-        return ask_for_instance(job, wanted, head);
+        return ask_for_instance(compilation, wanted, head, err);
     if (head)
-        return arena_printf(arena, "%s: \"%s\" is no instance of the kernel %s %s: %s",
-                            job->request->name, wanted, head, bare, error->message);
+        return error_input(err, "%s: \"%s\" is no instance of the kernel %s %s: %s",
+                           compilation->request->name, wanted, head, bare, error->message);
     if (namesakes > 1 && strings_contain(names, wanted))
-        return arena_printf(arena,
-                            "%s: %zu kernels are called \"%s\"; choose one by its parameters, as "
-                            "in `kernel: (void (*)(int, float *))%s`",
-                            job->request->name, namesakes, wanted, wanted);
-    return not_found(job, wanted, names, templates);
+        return error_input(err,
+                           "%s: %zu kernels are called \"%s\"; choose one by its parameters, as "
+                           "in `kernel: (void (*)(int, float *))%s`",
+                           compilation->request->name, namesakes, wanted, wanted);
+    return not_found(compilation, wanted, names, templates, err);
 }
 
-const char *kernels_explain_count(const struct job *job, const struct signature *signature) {
-    struct arena *arena = job->arena;
+bool kernels_check_one(const struct compilation *compilation, const struct signature *signature,
+                       struct error *err) {
+    struct arena *arena = compilation->arena;
     struct strings names = kernel_names(arena, signature), plain = {0};
     /* Preparing takes away the host code that instantiates a program's templates. */
-    bool may_lack_some = !names.count || job->pass.overlay.open;
-    struct pairs templates = may_lack_some ? find_templates(job) : (struct pairs){0};
+    bool may_lack_some = !names.count || compilation->main.overlay.open;
+    struct pairs templates = may_lack_some ? find_templates(compilation) : (struct pairs){0};
     FOR_EACH (name, names)
         LIST_ADD(arena, plain, names_plain(arena, *name));
     FOR_EACH (template, templates)
         if (!strings_contain(plain, template->name))
             LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
     if (names.count > 1)
-        return arena_printf(arena, "%s has %zu kernels%s", job->request->name, names.count,
-                            text_suggest_or_list(arena, "", names, "set `kernel` to one of"));
+        return error_input(err, "%s has %zu kernels%s", compilation->request->name, names.count,
+                           text_suggest_or_list(arena, "", names, "set `kernel` to one of"));
     if (plain.count)
-        return NULL;
+        return true;
     if (templates.count)
-        return ask_for_instance(job, templates.items->name, templates.items->value);
-    return arena_printf(arena, "%s has no kernel: no __global__ function was compiled",
-                        job->request->name);
+        return ask_for_instance(compilation, templates.items->name, templates.items->value, err);
+    return error_input(err, "%s has no kernel: no __global__ function was compiled",
+                       compilation->request->name);
 }

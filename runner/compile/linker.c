@@ -114,8 +114,8 @@ static void add_code_options(struct arena *arena, struct strings given, struct s
 }
 
 static struct strings link_options(struct arena *arena, const struct linker *linker,
-                                   const struct pass *pass, bool is_lto) {
-    struct arch arch = {pass->arch.number, pass->arch.suffix};
+                                   const struct invocation *invocation, bool is_lto) {
+    struct arch arch = {invocation->arch.number, invocation->arch.suffix};
     struct strings options = {0};
     LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, arch)));
     /* Otherwise it may answer from the driver's cache. */
@@ -123,61 +123,65 @@ static struct strings link_options(struct arena *arena, const struct linker *lin
         LIST_ADD(arena, options, "-no-cache");
     if (is_lto) {
         LIST_ADD(arena, options, "-lto");
-        add_code_options(arena, pass->options, &options);
-        LIST_ADD(arena, options, pass->arch.is_ptx ? "-ptx" : "-verbose");
+        add_code_options(arena, invocation->options, &options);
+        LIST_ADD(arena, options, invocation->arch.is_ptx ? "-ptx" : "-verbose");
     }
     return options;
 }
 
-static struct pass_result link_once(struct arena *arena, const struct linker *linker,
-                                    const struct pass *pass, const struct pass_result *input,
-                                    const char *library) {
+static struct invocation_result link_once(struct arena *arena, const struct linker *linker,
+                                          const struct invocation *invocation,
+                                          const struct invocation_result *input,
+                                          const char *library) {
     bool is_lto = input->lto_ir.size > 0;
     struct blob code = is_lto ? input->lto_ir : input->cubin;
     int kind = !is_lto                                   ? INPUT_CUBIN
                : linker->compiler->kind == COMPILER_NVCC ? INPUT_FATBIN
                                                          : INPUT_LTO_IR;
-    struct strings options = link_options(arena, linker, pass, is_lto);
-    struct pass_result result = {.ptx = input->ptx, .log = "error: nvJitLink rejects its options"};
+    struct strings options = link_options(arena, linker, invocation, is_lto);
+    struct invocation_result result = {.ptx = input->ptx,
+                                       .log = "error: nvJitLink rejects its options"};
     void *link = NULL;
     uint64_t start_ns = clock_now_ns();
     if (linker->Create(&link, (uint32_t)options.count, options.items) != 0)
         return result;
-    result.succeeded = linker->AddData(link, kind, code.data, code.size, pass->name) == 0 &&
+    result.succeeded = linker->AddData(link, kind, code.data, code.size, invocation->name) == 0 &&
                        (!library || linker->AddFile(link, INPUT_LIBRARY, library) == 0) &&
                        linker->Complete(link) == 0;
     result.ns = clock_since_ns(start_ns);
     const char *errors =
-        pass_fetch_text(arena, link, linker->GetErrorLogSize, linker->GetErrorLog).data;
+        invocation_fetch_text(arena, link, linker->GetErrorLogSize, linker->GetErrorLog).data;
     result.log = arena_printf(
         arena, "%s\n%s", errors,
         result.succeeded
-            ? pass_fetch_text(arena, link, linker->GetInfoLogSize, linker->GetInfoLog).data
+            ? invocation_fetch_text(arena, link, linker->GetInfoLogSize, linker->GetInfoLog).data
             : "");
     /* An undefined function is reported, but is not always the call's status. */
     result.succeeded = result.succeeded && !strstr(errors, "Undefined reference");
-    if (result.succeeded && pass->arch.is_ptx)
-        result.ptx = pass_fetch_text(arena, link, linker->GetLinkedPtxSize, linker->GetLinkedPtx);
+    if (result.succeeded && invocation->arch.is_ptx)
+        result.ptx =
+            invocation_fetch_text(arena, link, linker->GetLinkedPtxSize, linker->GetLinkedPtx);
     else if (result.succeeded)
-        result.cubin = pass_fetch(arena, link, linker->GetLinkedCubinSize, linker->GetLinkedCubin);
+        result.cubin =
+            invocation_fetch(arena, link, linker->GetLinkedCubinSize, linker->GetLinkedCubin);
     linker->Destroy(&link);
     return result;
 }
 
-double linker_run(struct arena *arena, struct linker *linker, const struct pass *pass,
-                  struct pass_result *result) {
+double linker_run(struct arena *arena, struct linker *linker, const struct invocation *invocation,
+                  struct invocation_result *result) {
     bool is_lto = result->lto_ir.size > 0;
     const char *library = NULL;
-    struct pass_result linked = link_once(arena, linker, pass, result, NULL);
+    struct invocation_result linked = link_once(arena, linker, invocation, result, NULL);
     /* Kernels that launch kernels need the device runtime. */
     if (!linked.succeeded)
         library = linker->device_runtime;
     if (library || !linker->is_warm[is_lto])
-        linked = link_once(arena, linker, pass, result, library);
+        linked = link_once(arena, linker, invocation, result, library);
     linker->is_warm[is_lto] = linked.succeeded;
-    if (linked.succeeded && is_lto && !pass->arch.is_ptx &&
-        strings_contain(pass->options, "-lineinfo")) {
-        struct pass to_ptx = *pass;
+    if (linked.succeeded && is_lto && !invocation->arch.is_ptx &&
+        strings_contain(invocation->options, "-lineinfo")) {
+        struct invocation to_ptx = *invocation;
         to_ptx.arch.is_ptx = true;
         linked.ptx = link_once(arena, linker, &to_ptx, result, library).ptx;
     }

@@ -1,7 +1,7 @@
 /* Device linking with nvJitLink, for -rdc and -dlto. */
 #pragma once
 
-#include "compile/pass.h"
+#include "compile/invocation.h"
 
 struct linker;
 
@@ -11,5 +11,5 @@ bool linker_is_needed(struct strings options, struct arch arch);
 struct linker *linker_open(struct arena *arena, const struct compiler *compiler, struct error *err);
 /* Replaces the result's code with the linked code, and adds to its log. A failure is the result's.
  * Returns the time of the link. */
-double linker_run(struct arena *arena, struct linker *linker, const struct pass *pass,
-                  struct pass_result *result);
+double linker_run(struct arena *arena, struct linker *linker, const struct invocation *invocation,
+                  struct invocation_result *result);

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/flags.h"
-#include "compile/scratch.h"
+#include "compile/workdir.h"
 #include "inspect/image.h"
 #include "inspect/names.h"
 
@@ -18,9 +18,9 @@ static const char *const preprocessor_options[] = {"-D", "-U", "-I", "--pre-incl
 struct run {
     struct arena *arena;
     const struct compiler *nvcc;
-    const struct pass *pass;
-    struct scratch scratch;
-    struct pass_result result;
+    const struct invocation *invocation;
+    struct workdir workdir;
+    struct invocation_result result;
 };
 
 static int by_number(const void *a, const void *b) {
@@ -53,42 +53,34 @@ static const char *quoted(struct arena *arena, const char *text) {
     return arena_printf(arena, "\"%s\"", text_string(&out));
 }
 
-static const char *in_scratch(const struct run *run, const char *name) {
-    return path_join(run->arena, run->scratch.folder, name);
+static const char *in_workdir(const struct run *run, const char *name) {
+    return path_join(run->arena, run->workdir.folder, name);
 }
 
 static struct blob read_output(const struct run *run, const char *name) {
     struct blob content = {"", 0};
     struct error ignored;
-    file_read(run->arena, in_scratch(run, name), OUTPUT_LIMIT_BYTES, &content, &ignored);
+    file_read(run->arena, in_workdir(run, name), OUTPUT_LIMIT_BYTES, &content, &ignored);
     return content;
-}
-
-static bool write_input(struct run *run, const char *name, const struct text *text) {
-    struct error err;
-    if (file_write(in_scratch(run, name), text_blob(text), &err))
-        return true;
-    run->result.log = arena_strdup(run->arena, err.message);
-    return false;
 }
 
 /* Taking a kernel's address instantiates it. From host code that leaves the module as it would be
  * anyway; from `space` __device__ it also puts the kernel's symbol in the PTX. */
-static bool write_source(struct run *run, const char *space) {
-    const struct pass *pass = run->pass;
+static bool write_source(const struct run *run, const char *space, struct error *err) {
+    const struct invocation *invocation = run->invocation;
     struct text text = {.arena = run->arena};
-    text_printf(&text, "#line 1 %s\n", quoted(run->arena, pass->name));
-    text_append(&text, pass->source.data, pass->source.size);
+    text_printf(&text, "#line 1 %s\n", quoted(run->arena, invocation->name));
+    text_append(&text, invocation->source.data, invocation->source.size);
     text_add(&text, "\n\n#line 2 \"" KERNEL_NAMES_FILE "\"\n");
-    for (size_t i = 0; i < pass->kernels.count; i++)
+    for (size_t i = 0; i < invocation->kernels.count; i++)
         text_printf(&text, "%s void *jitscope_kernel_%zu = (void *)(%s);\n", space, i,
-                    pass->kernels.items[i]);
-    return write_input(run, "source.cu", &text);
+                    invocation->kernels.items[i]);
+    return file_write(in_workdir(run, "source.cu"), text_blob(&text), err);
 }
 
 /* nvcc splits a value at commas and hands it to a shell, so macros and paths go to the host's
  * preprocessor in a file. The source is a copy, so its folder must be named too. */
-static bool write_preprocessor_options(struct run *run, struct strings options) {
+static bool write_options(const struct run *run, struct strings options, struct error *err) {
     struct text text = {.arena = run->arena};
     text_add(&text, "-iquote .\n");
     FOR_EACH (option, options)
@@ -97,49 +89,44 @@ static bool write_preprocessor_options(struct run *run, struct strings options) 
                         quoted(run->arena, strchr(*option, '=') + 1));
         else if (flags_any((struct strings){option, 1}, preprocessor_options))
             text_printf(&text, "%s\n", quoted(run->arena, *option));
-    return write_input(run, "options", &text);
+    return file_write(in_workdir(run, "options"), text_blob(&text), err);
 }
 
 /* `mode` ends with NULL. The output is the file "output". */
-static bool invoke(struct run *run, struct strings options, const char *const *mode,
-                   const char *space) {
+static bool invoke(struct run *run, const char *const *mode, const char *space) {
+    static const char *const lto[] = {"-dlto", "--gen-opt-lto", NULL};
     struct arena *arena = run->arena;
-    struct strings shown = {0}, argv = {0};
-    for (; *mode; mode++)
-        LIST_ADD(arena, shown, *mode);
-    FOR_EACH (option, options)
-        LIST_ADD(arena, shown, *option);
-    run->result.options = shown;
+    struct strings options = flags_without(arena, run->invocation->options, lto);
+    run->result.options = (struct strings){0};
+    strings_extend(arena, &run->result.options, strings_of(mode));
+    strings_extend(arena, &run->result.options, options);
     const char *own[] = {run->nvcc->path,
                          "-Wno-deprecated-gpu-targets",
-                         arena_printf(arena, "--compiler-options=@%s", in_scratch(run, "options")),
+                         arena_printf(arena, "--compiler-options=@%s", in_workdir(run, "options")),
                          "--keep",
                          "--keep-dir",
-                         run->scratch.folder,
+                         run->workdir.folder,
                          "-o",
-                         in_scratch(run, "output"),
-                         in_scratch(run, "source.cu")};
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        LIST_ADD(arena, argv, own[i]);
-    struct strings direct = flags_without(arena, shown, preprocessor_options);
-    FOR_EACH (option, direct)
-        LIST_ADD(arena, argv, *option);
-    if (!write_source(run, space) || !write_preprocessor_options(run, options))
-        return false;
+                         in_workdir(run, "output"),
+                         in_workdir(run, "source.cu")};
+    struct strings argv = {own, COUNT_OF(own)};
+    strings_extend(arena, &argv, flags_without(arena, run->result.options, preprocessor_options));
+    struct process_output output;
+    struct error err;
+    bool ran = write_source(run, space, &err) && write_options(run, options, &err);
     uint64_t cpu_start_ns = clock_cpu_ns(), start_ns = clock_now_ns();
-    run->result.succeeded = scratch_run(arena, &run->scratch, argv, &run->result.log);
+    ran = ran && workdir_run(arena, &run->workdir, argv, &output, &err);
     run->result.ns = clock_since_ns(start_ns);
     run->result.cpu_ns = (double)(clock_cpu_ns() - cpu_start_ns);
-    return run->result.succeeded;
+    run->result.log = !ran ? arena_strdup(arena, err.message)
+                      : output.wait_status && !output.out.size
+                          ? process_describe(arena, output.wait_status)
+                          : output.out.data;
+    return run->result.succeeded = ran && output.wait_status == 0;
 }
 
 static const char *arch_option(const struct run *run) {
-    return arena_printf(run->arena, "-arch=%s", arch_name(run->arena, run->pass->arch));
-}
-
-static struct strings without_lto(const struct run *run) {
-    return flags_without(run->arena, run->pass->options,
-                         (const char *[]){"-dlto", "--gen-opt-lto", NULL});
+    return arena_printf(run->arena, "-arch=%s", arch_name(run->arena, run->invocation->arch));
 }
 
 /* Reads the preprocessor's `# 12 "a.h"`, which gives the place of the line after it. */
@@ -158,16 +145,16 @@ static void note_headers(const struct run *run) {
     const char *text = read_output(run, "source.cpp1.ii").data;
     for (const char *mark = text; (mark = strstr(mark, "\n# 1 \"")); mark++)
         if (read_line_mark(run->arena, mark + 1, &place) &&
-            !text_starts(place.file, run->scratch.folder) &&
-            !text_equal(place.file, run->pass->name))
-            headers_get(run->pass->headers,
+            !text_starts(place.file, run->workdir.folder) &&
+            !text_equal(place.file, run->invocation->name))
+            headers_get(run->invocation->headers,
                         place.file[0] == '/' ? path_absolute(run->arena, place.file) : place.file);
 }
 
 /* Most names can be told from the symbols. The rest take another compile, which is not timed. */
 static struct strings find_symbols(struct run run) {
     struct arena *arena = run.arena;
-    struct strings kernels = run.pass->kernels, symbols = {0};
+    struct strings kernels = run.invocation->kernels, symbols = {0};
     struct signature signature = {0};
     struct error ignored;
     image_signature(arena, run.result.ptx, &signature, &ignored);
@@ -180,8 +167,7 @@ static struct strings find_symbols(struct run run) {
         return symbols;
     symbols.count = 0;
     const char *mode[] = {"-ptx", arch_option(&run), NULL};
-    const char *ptx =
-        invoke(&run, without_lto(&run), mode, "__device__") ? read_output(&run, "output").data : "";
+    const char *ptx = invoke(&run, mode, "__device__") ? read_output(&run, "output").data : "";
     for (size_t i = 0; i < kernels.count; i++) {
         const char *start = arena_printf(arena, "jitscope_kernel_%zu = ", i);
         const char *found = strstr(ptx, start), *symbol = found ? found + strlen(start) : "";
@@ -191,8 +177,8 @@ static struct strings find_symbols(struct run run) {
 }
 
 static void compile(struct run *run) {
-    struct arch arch = run->pass->arch;
-    bool is_lto = strings_contain(run->pass->options, "-dlto");
+    struct arch arch = run->invocation->arch;
+    bool is_lto = strings_contain(run->invocation->options, "-dlto");
     const char *number = strchr(arch_name(run->arena, arch), '_');
     const char *mode[] = {
         is_lto        ? "-fatbin"
@@ -201,11 +187,11 @@ static void compile(struct run *run) {
         is_lto ? arena_printf(run->arena, "-gencode=arch=compute%s,code=lto%s", number, number)
                : arch_option(run),
         is_lto ? "-rdc=true" : NULL, NULL};
-    bool succeeded = invoke(run, without_lto(run), mode, "");
+    bool succeeded = invoke(run, mode, "");
     note_headers(run);
     if (!succeeded)
         return;
-    struct pass_result *result = &run->result;
+    struct invocation_result *result = &run->result;
     result->ptx = read_output(run, "source.ptx");
     *(is_lto        ? &result->lto_ir
       : arch.is_ptx ? &result->ptx
@@ -213,20 +199,20 @@ static void compile(struct run *run) {
     result->symbols = find_symbols(*run);
 }
 
-struct pass_result nvcc_run(struct arena *arena, const struct compiler *nvcc,
-                            const struct pass *pass) {
-    struct run run = {arena, nvcc, pass};
+struct invocation_result nvcc_run(struct arena *arena, const struct compiler *nvcc,
+                                  const struct invocation *invocation) {
+    struct run run = {arena, nvcc, invocation};
     struct error err;
-    if (!scratch_open(arena, &run.scratch, &err))
-        return (struct pass_result){.log = arena_strdup(arena, err.message)};
-    if (pass->is_preprocessing) {
+    if (!workdir_open(arena, &run.workdir, &err))
+        return (struct invocation_result){.log = arena_strdup(arena, err.message)};
+    if (invocation->is_preprocessing) {
         const char *mode[] = {"-E", "--compiler-options=-dD", arch_option(&run), NULL};
-        if (invoke(&run, without_lto(&run), mode, ""))
+        if (invoke(&run, mode, ""))
             run.result.log = read_output(&run, "output").data;
     } else {
         compile(&run);
     }
-    scratch_close(&run.scratch);
+    workdir_close(&run.workdir);
     return run.result;
 }
 

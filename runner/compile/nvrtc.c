@@ -71,35 +71,37 @@ struct strings nvrtc_archs(struct arena *arena, const struct nvrtc *nvrtc) {
 }
 
 static struct blob open_file(void *context, const char *path) {
-    const struct pass *pass = context;
+    const struct invocation *invocation = context;
     struct blob content = {0};
-    if (pass->late_defines && text_equal(path, LATE_DEFINES))
-        return (struct blob){pass->late_defines, strlen(pass->late_defines)};
+    if (invocation->late_defines && text_equal(path, LATE_DEFINES))
+        return (struct blob){invocation->late_defines, strlen(invocation->late_defines)};
     if (!text_starts(path, OVERLAY_FOLDER)) {
-        const struct header *header = headers_get(pass->headers, path);
+        const struct header *header = headers_get(invocation->headers, path);
         path = header->path;
-        content = headers_decode(pass->headers->arena, header->content);
+        content = headers_decode(invocation->headers->arena, header->content);
     }
-    return pass->overlay.open ? pass->overlay.open(pass->overlay.context, path, content) : content;
+    return invocation->overlay.open
+               ? invocation->overlay.open(invocation->overlay.context, path, content)
+               : content;
 }
 
 /* NVRTC also asks about the texts that it holds in memory, which are no dependencies. */
 static bool notice_file(void *context, const char *path) {
-    const struct pass *pass = context;
+    const struct invocation *invocation = context;
     if (text_starts(path, OVERLAY_FOLDER))
         return true;
-    if (!text_starts(path_name(path), "__nv_") && !text_equal(path_name(path), pass->name))
-        headers_get(pass->headers, path);
+    if (!text_starts(path_name(path), "__nv_") && !text_equal(path_name(path), invocation->name))
+        headers_get(invocation->headers, path);
     return false;
 }
 
 static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc,
-                                  const struct pass *pass) {
+                                  const struct invocation *invocation) {
     struct strings options = {0};
-    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, pass->arch)));
-    if (pass->late_defines)
+    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, invocation->arch)));
+    if (invocation->late_defines)
         LIST_ADD(arena, options, "--pre-include=" LATE_DEFINES);
-    FOR_EACH (option, pass->options)
+    FOR_EACH (option, invocation->options)
         LIST_ADD(arena, options, *option);
     FOR_EACH (folder, nvrtc->compiler->include)
         LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
@@ -110,28 +112,30 @@ static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc
 }
 
 static void collect(struct arena *arena, const struct nvrtc *nvrtc, void *program,
-                    const struct pass *pass, struct pass_result *result) {
-    result->ptx = pass_fetch_text(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX);
-    result->cubin = pass_fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
-    result->lto_ir = pass_fetch(arena, program, nvrtc->nvrtcGetLTOIRSize, nvrtc->nvrtcGetLTOIR);
-    FOR_EACH (kernel, pass->kernels) {
+                    const struct invocation *invocation, struct invocation_result *result) {
+    result->ptx = invocation_fetch_text(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX);
+    result->cubin =
+        invocation_fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    result->lto_ir =
+        invocation_fetch(arena, program, nvrtc->nvrtcGetLTOIRSize, nvrtc->nvrtcGetLTOIR);
+    FOR_EACH (kernel, invocation->kernels) {
         const char *symbol = NULL;
         nvrtc->nvrtcGetLoweredName(program, *kernel, &symbol);
         LIST_ADD(arena, result->symbols, arena_strdup(arena, symbol ? symbol : *kernel));
     }
 }
 
-struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
-                             const struct pass *pass) {
-    struct pass_result result = {.options = all_options(arena, nvrtc, pass), .log = ""};
+struct invocation_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
+                                   const struct invocation *invocation) {
+    struct invocation_result result = {.options = all_options(arena, nvrtc, invocation), .log = ""};
     void *program = NULL;
-    int status =
-        nvrtc->nvrtcCreateProgram(&program, arena_copy(arena, pass->source.data, pass->source.size),
-                                  pass->name, 0, NULL, NULL);
+    int status = nvrtc->nvrtcCreateProgram(
+        &program, arena_copy(arena, invocation->source.data, invocation->source.size),
+        invocation->name, 0, NULL, NULL);
     if (status == 0) {
-        FOR_EACH (kernel, pass->kernels)
+        FOR_EACH (kernel, invocation->kernels)
             nvrtc->nvrtcAddNameExpression(program, *kernel);
-        struct file_server server = {open_file, notice_file, (void *)pass};
+        struct file_server server = {open_file, notice_file, (void *)invocation};
         intercept_serve(&server);
         uint64_t cpu_start_ns = clock_cpu_ns(), start_ns = clock_now_ns();
         status =
@@ -139,11 +143,11 @@ struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
         result.ns = clock_since_ns(start_ns);
         result.cpu_ns = (double)(clock_cpu_ns() - cpu_start_ns);
         intercept_serve(NULL);
-        result.log = pass_fetch_text(arena, program, nvrtc->nvrtcGetProgramLogSize,
-                                     nvrtc->nvrtcGetProgramLog)
+        result.log = invocation_fetch_text(arena, program, nvrtc->nvrtcGetProgramLogSize,
+                                           nvrtc->nvrtcGetProgramLog)
                          .data;
         if (status == 0)
-            collect(arena, nvrtc, program, pass, &result);
+            collect(arena, nvrtc, program, invocation, &result);
         nvrtc->nvrtcDestroyProgram(&program);
     }
     result.succeeded = status == 0;
@@ -163,14 +167,14 @@ bool nvrtc_warm_up(struct nvrtc *nvrtc) {
                                  "#include \"" OVERLAY_FOLDER "/warm_up.h\"\n"
                                  "#endif\n";
     struct arena *arena = arena_create();
-    struct pass pass = {"warm_up.cu",
-                        {source, strlen(source)},
-                        .headers = headers_create(arena, "/", (struct strings){0}),
-                        .overlay = {open_warm_up_header}};
+    struct invocation invocation = {"warm_up.cu",
+                                    {source, strlen(source)},
+                                    .headers = headers_create(arena, "/", (struct strings){0}),
+                                    .overlay = {open_warm_up_header}};
     struct strings archs = nvrtc_archs(arena, nvrtc);
     if (archs.count)
-        arch_parse(archs.items[archs.count / 3], &pass.arch);
-    struct pass_result result = nvrtc_run(arena, nvrtc, &pass);
+        arch_parse(archs.items[archs.count / 3], &invocation.arch);
+    struct invocation_result result = nvrtc_run(arena, nvrtc, &invocation);
     bool intercepted = result.succeeded && strstr(result.ptx.data, "warm_up");
     arena_destroy(arena);
     return intercepted;

@@ -1,7 +1,7 @@
 /* Compiling with libnvrtc. */
 #pragma once
 
-#include "compile/pass.h"
+#include "compile/invocation.h"
 
 struct nvrtc;
 
@@ -9,7 +9,7 @@ struct nvrtc *nvrtc_open(struct arena *arena, const struct compiler *compiler, s
 /* Architectures' numbers, as "sm_75", ascending. */
 struct strings nvrtc_archs(struct arena *arena, const struct nvrtc *nvrtc);
 /* Runs a first compile, which shows whether this NVRTC's files go through `headers` and overlays.
- * If not, passes still work, but read the disk unseen. */
+ * If not, compiles still work, but read the disk unseen. */
 bool nvrtc_warm_up(struct nvrtc *nvrtc);
-struct pass_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
-                             const struct pass *pass);
+struct invocation_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrtc,
+                                   const struct invocation *invocation);

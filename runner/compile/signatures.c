@@ -5,7 +5,7 @@
 #include "compile/cache.h"
 #include "compile/defines.h"
 #include "compile/flags.h"
-#include "compile/tokens.h"
+#include "prepare/tokens.h"
 
 static const char fundamental_types[] =
     "void bool char short int long float double signed unsigned";
@@ -16,7 +16,7 @@ static const char library_types[] =
 static const char qualifiers[] = "const volatile __restrict__ __restrict *";
 
 /* What a source's text says about which words may not mean what they seem to. */
-struct survey {
+struct scan {
     struct arena *arena;
     struct map macros, aliases;
     struct text *stubs; /* gets each fixed kernel, with an empty body */
@@ -25,52 +25,52 @@ struct survey {
 };
 
 /* A macro that can write a kernel, or open a scope, may do anything. */
-static void survey_macro(struct survey *survey, const char *name, const struct token *body,
-                         const struct token *end) {
+static void scan_macro(struct scan *scan, const char *name, const struct token *body,
+                       const struct token *end) {
     int depth = 0;
-    map_put(&survey->macros, name, name);
+    map_put(&scan->macros, name, name);
     for (; body < end; body++) {
         depth += token_among(body, "( {") - token_among(body, ") }");
-        survey->is_doubtful |= token_among(body, "__global__ global typedef using namespace #");
+        scan->is_doubtful |= token_among(body, "__global__ global typedef using namespace #");
     }
-    survey->is_doubtful |= depth != 0;
+    scan->is_doubtful |= depth != 0;
 }
 
-static void survey_source(struct survey *survey, struct tokens tokens) {
+static void scan_source(struct scan *scan, struct tokens tokens) {
     bool in_alias = false;
     FOR_EACH (token, tokens) {
         if (token_starts_directive(token, "define"))
-            survey_macro(survey, token_text(survey->arena, token + 2), token + 2,
-                         token_directive_end(token));
+            scan_macro(scan, token_text(scan->arena, token + 2), token + 2,
+                       token_directive_end(token));
         if (token_starts_directive(token, "include include_next"))
-            survey->is_doubtful |= survey->has_own_folders || !token_is(token + 2, "<") ||
-                                   token_among(token + 3, "/ .");
+            scan->is_doubtful |=
+                scan->has_own_folders || !token_is(token + 2, "<") || token_among(token + 3, "/ .");
         bool names_a_class =
             token > tokens.items && token_among(token - 1, "struct class union enum");
         in_alias = (in_alias && !token_is(token, ";")) || token_among(token, "typedef using");
         if (token->kind == TOKEN_WORD && (in_alias || names_a_class))
-            map_put(&survey->aliases, token_text(survey->arena, token), token);
+            map_put(&scan->aliases, token_text(scan->arena, token), token);
         /* A typedef of a struct hides its name behind semicolons. */
-        survey->is_doubtful |= in_alias && token_is(token, "{");
+        scan->is_doubtful |= in_alias && token_is(token, "{");
     }
 }
 
-static bool is_macro(const struct survey *survey, const struct token *token) {
-    return map_get(&survey->macros, token_text(survey->arena, token)) != NULL;
+static bool is_macro(const struct scan *scan, const struct token *token) {
+    return map_get(&scan->macros, token_text(scan->arena, token)) != NULL;
 }
 
 /* Whether each parameter after `open` is a built-in type, with or without a name. */
-static bool has_fixed_parameters(const struct survey *survey, const struct token *open,
+static bool has_fixed_parameters(const struct scan *scan, const struct token *open,
                                  const struct token *end) {
     bool has_type = false;
-    for (const struct token *at = open + 1; at + 1 < end && !is_macro(survey, at); at++) {
+    for (const struct token *at = open + 1; at + 1 < end && !is_macro(scan, at); at++) {
         if (token_is(at, ")"))
             return true;
         if (token_is(at, ","))
             has_type = false;
         else if (token_among(at, fundamental_types) ||
                  (token_among(at, library_types) &&
-                  !map_get(&survey->aliases, token_text(survey->arena, at))))
+                  !map_get(&scan->aliases, token_text(scan->arena, at))))
             has_type = true;
         else if (!token_among(at, qualifiers) &&
                  !(has_type && at->kind == TOKEN_WORD && token_among(at + 1, ", )")))
@@ -80,20 +80,19 @@ static bool has_fixed_parameters(const struct survey *survey, const struct token
 }
 
 /* The name of the kernel that `global` declares, when its parameters cannot vary; else NULL. */
-static const struct token *fixed_kernel(const struct survey *survey, const struct token *global,
+static const struct token *fixed_kernel(const struct scan *scan, const struct token *global,
                                         const struct token *end) {
     const struct token *at = global + 1;
-    while (at + 1 < end && token_among(at, "void static __launch_bounds__") &&
-           !is_macro(survey, at))
+    while (at + 1 < end && token_among(at, "void static __launch_bounds__") && !is_macro(scan, at))
         at = token_is(at + 1, "(") ? token_closing(at + 1, end) + 1 : at + 1;
     bool is_fixed = at + 1 < end && at->kind == TOKEN_WORD && token_is(at + 1, "(") &&
-                    !is_macro(survey, global) && !is_macro(survey, at) &&
-                    has_fixed_parameters(survey, at + 1, end);
+                    !is_macro(scan, global) && !is_macro(scan, at) &&
+                    has_fixed_parameters(scan, at + 1, end);
     return is_fixed ? at : NULL;
 }
 
 /* Whether every kernel is declared in plain words, at file scope and under no condition. */
-static bool kernels_are_fixed(const struct survey *survey, struct tokens tokens,
+static bool kernels_are_fixed(const struct scan *scan, struct tokens tokens,
                               struct strings wanted) {
     const struct token *end = tokens.items + tokens.count;
     struct strings names = {0};
@@ -105,15 +104,15 @@ static bool kernels_are_fixed(const struct survey *survey, struct tokens tokens,
                 token_starts_directive(at, "if ifdef ifndef") - token_starts_directive(at, "endif");
             at = token_directive_end(at);
         } else if (token_is(at, "__global__")) {
-            const struct token *name = fixed_kernel(survey, at, end);
+            const struct token *name = fixed_kernel(scan, at, end);
             if (!name || !is_plain || conditions || braces)
                 return false;
-            const char *text = token_text(survey->arena, name);
+            const char *text = token_text(scan->arena, name);
             /* A prototype and its definition may name their parameters differently. */
             const struct token *close = token_closing(name + 1, end);
             if (close + 1 < end && token_is(close + 1, "{")) {
-                LIST_ADD(survey->arena, names, text);
-                text_printf(survey->stubs, "__global__ void %.*s {}\n",
+                LIST_ADD(scan->arena, names, text);
+                text_printf(scan->stubs, "__global__ void %.*s {}\n",
                             (int)(close->start + 1 - name->start), name->start);
             }
         } else {
@@ -130,22 +129,21 @@ static bool kernels_are_fixed(const struct survey *survey, struct tokens tokens,
 
 struct blob signatures_stubs(struct arena *arena, const struct build_request *request) {
     struct text stubs = {.arena = arena};
-    struct survey survey = {arena, {.arena = arena}, {.arena = arena}, &stubs};
-    survey.has_own_folders =
+    struct scan scan = {arena, {.arena = arena}, {.arena = arena}, &stubs};
+    scan.has_own_folders =
         request->include.count || flags_any(request->options, (const char *[]){"-I", NULL});
-    survey.is_doubtful = flags_any(
+    scan.is_doubtful = flags_any(
         request->options, (const char *[]){"--pre-include", "--compiler-options", "-X", NULL});
     struct pairs defines = defines_all(arena, request);
     FOR_EACH (define, defines) {
         struct tokens value =
             tokens_read(arena, (struct blob){define->value, strlen(define->value)});
-        survey_macro(&survey, define->name, value.items,
-                     value.count ? &value.items[value.count] : value.items);
+        scan_macro(&scan, define->name, value.items,
+                   value.count ? &value.items[value.count] : value.items);
     }
     struct tokens tokens = tokens_read(arena, headers_decode(arena, request->source));
-    survey_source(&survey, tokens);
-    if (!tokens.count || survey.is_doubtful ||
-        !kernels_are_fixed(&survey, tokens, request->kernels))
+    scan_source(&scan, tokens);
+    if (!tokens.count || scan.is_doubtful || !kernels_are_fixed(&scan, tokens, request->kernels))
         return (struct blob){0};
     const char *text = arena_printf(
         arena, "%s%s%s", strstr(text_string(&stubs), "half") ? "#include <cuda_fp16.h>\n" : "",

@@ -1,22 +1,20 @@
 #include "compile/toolchain.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/unicode.h"
 #include "compile/defines.h"
 #include "compile/flags.h"
 #include "compile/kernels.h"
 #include "compile/linker.h"
 #include "compile/nvcc.h"
 #include "compile/nvrtc.h"
-#include "compile/prepare.h"
 #include "compile/signatures.h"
-#include "compile/tokens.h"
+#include "prepare/prepare.h"
+
 #include "inspect/image.h"
 
 struct toolchain {
@@ -26,7 +24,7 @@ struct toolchain {
     struct linker *linker; /* opened on first need */
     struct strings archs;
     bool is_warm;
-    bool sees_files; /* every file that the compiler opens goes through a pass's headers */
+    bool sees_files; /* every file that the compiler opens goes through an invocation's headers */
 };
 
 /* The options that shape only the code, and those that stand in the way of plain PTX. */
@@ -61,50 +59,9 @@ struct strings toolchain_archs(struct arena *arena, struct toolchain *toolchain)
     return archs;
 }
 
-/* Compiling from the source's folder gives relative paths their meaning, and keeps that folder's
- * name out of __FILE__, and so out of the code. */
-struct pass_result job_run(const struct job *job, const struct pass *pass) {
-    struct pass_result result = {0};
-    int before = open(".", O_PATH | O_CLOEXEC);
-    if (chdir(pass->headers->folder) != 0)
-        result.log =
-            arena_printf(job->arena, "cannot enter %s: %s", pass->headers->folder, strerror(errno));
-    else if (job->toolchain->nvrtc)
-        result = nvrtc_run(job->arena, job->toolchain->nvrtc, pass);
-    else
-        result = nvcc_run(job->arena, job->compiler, pass);
-    if (before >= 0) {
-        result.succeeded &= fchdir(before) == 0;
-        close(before);
-    }
-    return result;
-}
-
-struct pass job_probe(const struct job *job) {
-    static const char *const beyond_ptx[] = {"-dlto", "--gen-opt-lto", "--ptxas-options", NULL};
-    struct pass probe = job->pass;
-    probe.kernels = (struct strings){0};
-    probe.options = flags_without(job->arena, probe.options, beyond_ptx);
-    probe.arch.is_ptx = true;
-    return probe;
-}
-
-struct job_files job_user_files(const struct job *job) {
-    struct arena *arena = job->arena;
-    struct headers *headers = job->pass.headers;
-    struct job_files files = {0};
-    LIST_ADD(arena, files, {path_join(arena, headers->folder, job->pass.name), job->source});
-    FOR_EACH (header, headers->list)
-        if ((*header)->content.data && !headers_toolkit_name(headers, (*header)->path))
-            LIST_ADD(arena, files, {(*header)->path, headers_decode(arena, (*header)->content)});
-    return files;
-}
-
-/* Sets the pass's architecture, or the build's failure. */
-static bool choose_arch(struct job *job) {
-    struct arena *arena = job->arena;
-    struct strings archs = job->toolchain->archs;
-    struct arch wanted = job->request->arch, nearest = {0}, arch;
+static bool choose_arch(struct compilation *compilation, struct strings archs, struct error *err) {
+    struct arena *arena = compilation->arena;
+    struct arch wanted = compilation->request->arch, nearest = {0}, arch;
     FOR_EACH (name, archs)
         if (arch_parse(*name, &arch) &&
             (!nearest.number ||
@@ -112,26 +69,20 @@ static bool choose_arch(struct job *job) {
             nearest = arch;
     int first_with_suffix = wanted.suffix == 'a' ? 90 : wanted.suffix ? 100 : 0;
     bool has_it = nearest.number == wanted.number && wanted.number >= first_with_suffix;
-    job->pass.arch = has_it ? wanted : nearest;
+    compilation->main.arch = has_it ? wanted : nearest;
     /* One signature serves many architectures, so it must not fail for the sake of one. */
-    if (job->request->purpose == BUILD_SIGNATURE) {
-        job->pass.arch.is_ptx = true;
-        return true;
-    }
-    if (has_it)
-        return true;
-    job->build->unsupported = true;
-    job->build->failure =
-        arena_printf(arena, "%s cannot build for %s, which %s; it has %s", job->compiler->name,
-                     arch_name(arena, wanted), compilers_arch_needs(arena, job->compiler, wanted),
-                     text_join(arena, archs, ", "));
-    return false;
+    bool for_signature = compilation->request->purpose == BUILD_SIGNATURE;
+    compilation->main.arch.is_ptx |= for_signature;
+    compilation->build->unsupported = !has_it && !for_signature;
+    return !compilation->build->unsupported ||
+           error_machine(err, "%s cannot build for %s, which %s; it has %s",
+                         compilation->compiler->name, arch_name(arena, wanted),
+                         compilers_arch_needs(arena, compilation->compiler, wanted),
+                         text_join(arena, archs, ", "));
 }
 
-static struct strings request_options(const struct job *job) {
+static struct strings request_options(struct arena *arena, const struct build_request *request) {
     static const char *const none[] = {NULL};
-    struct arena *arena = job->arena;
-    const struct build_request *request = job->request;
     bool for_signature = request->purpose == BUILD_SIGNATURE;
     struct strings options =
         flags_without(arena, request->options, for_signature ? back_end_options : none);
@@ -144,174 +95,190 @@ static struct strings request_options(const struct job *job) {
     /* The source must see the macros of the timed build. */
     if (for_signature && !strings_contain(request->options, "-G"))
         LIST_ADD(arena, options, "-U__CUDACC_DEBUG__");
-    if (!for_signature && !request->arch.is_ptx && !strings_contain(options, "--ptxas-options=-v"))
-        LIST_ADD(arena, options, "--ptxas-options=-v"); /* the only source of spill counts */
-    if (request->purpose == BUILD_LINES && !strings_contain(options, "-G") &&
-        !strings_contain(options, "-lineinfo"))
-        LIST_ADD(arena, options, "-lineinfo");
+    if (!for_signature && !request->arch.is_ptx) /* the only source of spill counts */
+        strings_add_once(arena, &options, "--ptxas-options=-v");
+    if (request->purpose == BUILD_LINES && !strings_contain(options, "-G"))
+        strings_add_once(arena, &options, "-lineinfo");
     return options;
 }
 
-static const char *explain_failure(const struct job *job, const struct pass_result *result) {
-    struct arena *arena = job->arena;
-    struct diagnostic first = *diagnostics_errors(arena, result->log).items;
-    if (text_equal(first.file, KERNEL_NAMES_FILE) && job->pass.kernels.count) {
-        job->build->figures.log = ""; /* it is about text that the user never wrote */
-        return kernels_explain_name(job, &first);
+/* Returns false. */
+static bool explain_failure(const struct compilation *compilation, const char *log,
+                            struct error *err) {
+    struct arena *arena = compilation->arena;
+    struct diagnostic first = *diagnostics_errors(arena, log).items;
+    if (text_equal(first.file, KERNEL_NAMES_FILE) && compilation->main.kernels.count) {
+        compilation->build->figures.log = ""; /* it is about text that the user never wrote */
+        return kernels_explain_name(compilation, &first, err);
     }
     if (!first.file && strstr(first.message, "option"))
-        return arena_printf(arena, "%s rejects a flag: %s", job->compiler->name, first.message);
-    FOR_EACH (header, job->pass.headers->list)
+        return error_input(err, "%s rejects a flag: %s", compilation->compiler->name,
+                           first.message);
+    FOR_EACH (header, compilation->main.headers->list)
         if ((*header)->refusal && strstr(first.message, path_name((*header)->path)))
             first.message = (*header)->refusal;
-    if (job->advice && first.file)
-        first.message = arena_printf(arena, "%s (%s)", first.message, job->advice);
-    return diagnostics_describe(arena, job->request, &first);
+    if (compilation->advice && first.file)
+        first.message = arena_printf(arena, "%s (%s)", first.message, compilation->advice);
+    return error_input(err, "%s", diagnostics_describe(arena, compilation->request, &first));
 }
 
-/* Fills in what the image holds. Returns a failure, or NULL. */
-static const char *inspect(const struct job *job, const struct pass_result *result) {
-    struct arena *arena = job->arena;
-    struct build *build = job->build;
-    bool for_signature = job->request->purpose == BUILD_SIGNATURE;
-    build->kind = job->pass.arch.is_ptx ? IMAGE_PTX : IMAGE_CUBIN;
-    build->image = job->pass.arch.is_ptx ? result->ptx : result->cubin;
+/* Fills in what the image holds. */
+static bool inspect(const struct compilation *compilation, const struct invocation_result *result,
+                    struct error *err) {
+    struct arena *arena = compilation->arena;
+    struct build *build = compilation->build;
+    bool for_signature = compilation->request->purpose == BUILD_SIGNATURE;
+    build->kind = compilation->main.arch.is_ptx ? IMAGE_PTX : IMAGE_CUBIN;
+    build->image = compilation->main.arch.is_ptx ? result->ptx : result->cubin;
     build->ptx = result->ptx;
     build->symbols = result->symbols;
-    struct error err;
     if (!(for_signature ? image_debug_signature : image_signature)(arena, build->image,
-                                                                   &build->signature, &err))
-        return arena_printf(arena, "cannot read the compiler's output: %s", err.message);
+                                                                   &build->signature, err))
+        return error_machine(err, "cannot read the compiler's output: %s", err->message);
     for (size_t i = 0; i < build->symbols.count; i++)
         if (!signature_kernel(&build->signature, build->symbols.items[i]))
-            return arena_printf(arena, "%s: \"%s\" is not a kernel that this source defines",
-                                job->request->name, job->request->kernels.items[i]);
-    const char *failure = build->symbols.count || for_signature
-                              ? NULL
-                              : kernels_explain_count(job, &build->signature);
-    if (failure)
-        return failure;
+            return error_input(err, "%s: \"%s\" is not a kernel that this source defines",
+                               compilation->request->name, compilation->request->kernels.items[i]);
+    if (!build->symbols.count && !for_signature &&
+        !kernels_check_one(compilation, &build->signature, err))
+        return false;
     if (!build->symbols.count && build->signature.kernels.count == 1)
         LIST_ADD(arena, build->symbols, build->signature.kernels.items->symbol);
     if (build->kind == IMAGE_PTX)
-        return NULL;
-    build->code = image_code(arena, build->image, build->symbols, result->log, &err);
+        return true;
+    build->code = image_code(arena, build->image, build->symbols, result->log, err);
     if (!build->code)
-        return arena_printf(arena, "cannot read the compiler's output: %s", err.message);
-    build->code->debug = strings_contain(job->pass.options, "-G");
-    return NULL;
+        return error_machine(err, "cannot read the compiler's output: %s", err->message);
+    build->code->debug = strings_contain(compilation->main.options, "-G");
+    return true;
 }
 
-static bool reads_the_clock(struct blob text) {
-    return tokens_mention(text, "__TIME__") || tokens_mention(text, "__DATE__") ||
-           tokens_mention(text, "__TIMESTAMP__");
+static bool depends_on_the_clock(const struct compilation *compilation) {
+    return compilation_mentions(compilation, "__TIME__", false) ||
+           compilation_mentions(compilation, "__DATE__", false) ||
+           compilation_mentions(compilation, "__TIMESTAMP__", false);
 }
 
-static bool depends_on_the_clock(const struct job *job) {
-    struct job_files files = job_user_files(job);
-    struct pairs defines = defines_all(job->arena, job->request);
-    bool depends = false;
-    FOR_EACH (file, files)
-        depends |= reads_the_clock(file->content);
-    FOR_EACH (define, defines)
-        depends |= reads_the_clock((struct blob){define->value, strlen(define->value)});
-    FOR_EACH (kernel, job->request->kernels)
-        depends |= reads_the_clock((struct blob){*kernel, strlen(*kernel)});
-    return depends;
+static struct attempt compile_prepared(void *context, struct blob source, struct overlay overlay,
+                                       bool is_probe) {
+    struct compilation *compilation = context;
+    struct invocation probe = compilation_probe(compilation),
+                      *invocation = is_probe ? &probe : &compilation->main;
+    invocation->source = source;
+    invocation->overlay = overlay;
+    struct invocation_result result = compilation_run(compilation, invocation);
+    if (!is_probe)
+        compilation->result = result;
+    return (struct attempt){result.succeeded, result.log};
 }
 
-/* Compiles, preparing the source and linking as needed. */
-static struct pass_result make(struct job *job) {
-    struct toolchain *toolchain = job->toolchain;
+static void prepare(struct compilation *compilation) {
+    compilation->main.options =
+        prepare_options(compilation->main.headers, compilation->main.options);
+    compilation->result = (struct invocation_result){0};
+    struct prepare_input input = {compilation->request, compilation->source,
+                                  compilation->defines, compilation->main.headers,
+                                  compile_prepared,     compilation};
+    struct prepared prepared = prepare_source(compilation->arena, input);
+    compilation->result.log = prepared.attempt.log;
+    compilation->advice = prepared.advice;
+    strings_extend(compilation->arena, &compilation->build->figures.notes, prepared.notes);
+}
+
+/* Compiles as it is, and then in the ways that may cure a failure. */
+static void compile(struct compilation *compilation, bool sees_files) {
+    struct invocation_result *result = &compilation->result;
     uint64_t start_ns = clock_now_ns();
-    struct pass_result result = job_run(job, &job->pass);
-    if (!result.succeeded && toolchain->sees_files && defines_postpone(job, result.log))
-        result = job_run(job, &job->pass);
+    *result = compilation_run(compilation, &compilation->main);
+    if (!result->succeeded && sees_files && defines_postpone(compilation))
+        *result = compilation_run(compilation, &compilation->main);
     bool prepares =
-        !result.succeeded && toolchain->sees_files && prepare_may_help(job->arena, result.log);
+        !result->succeeded && sees_files && prepare_may_help(compilation->arena, result->log);
     if (prepares)
-        result = prepare_and_run(job);
-    if (!result.succeeded)
-        kernels_retry_by_symbol(job, &result);
+        prepare(compilation);
+    if (!result->succeeded)
+        kernels_retry_by_symbol(compilation);
     if (prepares)
-        job->build->figures.prepare_ns = clock_since_ns(start_ns) - result.ns;
-    if (!result.succeeded || !linker_is_needed(job->pass.options, job->pass.arch))
-        return result;
-    struct error err;
+        compilation->build->figures.prepare_ns = clock_since_ns(start_ns) - result->ns;
+}
+
+/* Fails only for lack of a linker. */
+static bool link_if_needed(struct toolchain *toolchain, struct compilation *compilation,
+                           struct error *err) {
+    if (!compilation->result.succeeded ||
+        !linker_is_needed(compilation->main.options, compilation->main.arch))
+        return true;
     if (!toolchain->linker)
-        toolchain->linker = linker_open(toolchain->arena, job->compiler, &err);
-    if (toolchain->linker) {
-        job->build->figures.link_ns =
-            linker_run(job->arena, toolchain->linker, &job->pass, &result);
-    } else {
-        job->build->unsupported = true;
-        job->build->failure = arena_strdup(job->arena, err.message);
-    }
-    return result;
+        toolchain->linker = linker_open(toolchain->arena, compilation->compiler, err);
+    compilation->build->unsupported = !toolchain->linker;
+    if (toolchain->linker)
+        compilation->build->figures.link_ns = linker_run(compilation->arena, toolchain->linker,
+                                                         &compilation->main, &compilation->result);
+    return toolchain->linker != NULL;
 }
 
-/* nvcc names its headers afterwards; NVRTC has to be watched. */
-static bool knows_headers(const struct toolchain *toolchain) {
-    return toolchain->sees_files || !toolchain->nvrtc;
-}
-
-static void build_once(struct arena *arena, struct toolchain *toolchain,
-                       const struct build_request *request, struct build *build) {
+static bool try_build(struct arena *arena, struct toolchain *toolchain,
+                      const struct build_request *request, struct build *build, struct error *err) {
     const struct compiler *compiler = toolchain->compiler;
-    struct job job = {
-        arena,         toolchain, compiler, request, headers_decode(arena, request->source),
-        .build = build};
-    job.pass =
-        (struct pass){path_name(request->name), job.source, request->kernels, request_options(&job),
-                      .headers = headers_create(arena, request->folder ? request->folder : "/",
-                                                compiler->include)};
+    struct compilation compilation = {arena,
+                                      compiler,
+                                      toolchain->nvrtc,
+                                      request,
+                                      headers_decode(arena, request->source),
+                                      defines_all(arena, request),
+                                      .build = build};
+    compilation.main =
+        (struct invocation){path_name(request->name), compilation.source, request->kernels,
+                            request_options(arena, request),
+                            .headers = headers_create(
+                                arena, request->folder ? request->folder : "/", compiler->include)};
     layout_clear(&build_layout, build);
     build->figures.compiler = arena_strdup(arena, compiler->name);
     build->figures.log = "";
-    if (!choose_arch(&job))
-        return;
-    if (job.source.size && memchr(job.source.data, '\0', job.source.size)) {
-        build->failure = arena_printf(arena, "%s is not text: it holds a NUL byte", request->name);
-        return;
-    }
+    if (!choose_arch(&compilation, toolchain->archs, err))
+        return false;
+    if (compilation.source.size && memchr(compilation.source.data, '\0', compilation.source.size))
+        return error_input(err, "%s is not text: it holds a NUL byte", request->name);
     toolchain_warm_up(toolchain);
-    if (!knows_headers(toolchain))
-        LIST_ADD(
-            arena, build->figures.notes,
-            arena_printf(arena,
-                         "jitscope cannot see which files %s opens, so builds are not cached and "
-                         "host code is not left out; try another NVRTC, or `compiler: nvcc`.",
-                         compiler->name));
-    struct pass_result result = make(&job);
-    build->figures.options = result.options;
-    FOR_EACH (option, job.postponed)
-        LIST_ADD(arena, build->figures.options, *option);
-    build->figures.log = diagnostics_log(arena, result.log, request->options);
-    if (!build->failure)
-        build->failure = defines_redefined(&job);
-    if (!build->failure)
-        build->failure = result.succeeded ? inspect(&job, &result) : explain_failure(&job, &result);
-    headers_list_dependencies(job.pass.headers, build);
-    if (build->failure)
-        return;
-    build->figures.ns = result.ns;
-    build->figures.cpu_ns = result.cpu_ns;
-    if (knows_headers(toolchain))
-        build->figures.unused_defines = defines_unused(&job);
-    build->cacheable = toolchain->sees_files && !depends_on_the_clock(&job);
+    /* nvcc names its headers afterwards; NVRTC has to be watched. */
+    bool knows_headers = toolchain->sees_files || !toolchain->nvrtc;
+    if (!knows_headers)
+        strings_printf(arena, &build->figures.notes,
+                       "jitscope cannot see which files %s opens, so builds are not cached and "
+                       "host code is not left out; try another NVRTC, or `compiler: nvcc`.",
+                       compiler->name);
+    compile(&compilation, toolchain->sees_files);
+    bool ok = link_if_needed(toolchain, &compilation, err);
+    const struct invocation_result *result = &compilation.result;
+    build->figures.options = result->options;
+    strings_extend(arena, &build->figures.options, compilation.postponed);
+    build->figures.log = diagnostics_log(arena, result->log, request->options);
+    ok = ok && defines_check(&compilation, err) &&
+         (result->succeeded ? inspect(&compilation, result, err)
+                            : explain_failure(&compilation, result->log, err));
+    headers_list_dependencies(compilation.main.headers, build);
+    if (!ok)
+        return false;
+    build->figures.ns = result->ns;
+    build->figures.cpu_ns = result->cpu_ns;
+    if (knows_headers)
+        build->figures.unused_defines = defines_unused(&compilation);
+    build->cacheable = toolchain->sees_files && !depends_on_the_clock(&compilation);
+    return true;
 }
 
 void toolchain_build(struct arena *arena, struct toolchain *toolchain,
                      const struct build_request *request, struct build *build) {
-    build_once(arena, toolchain, request, build);
-    if (!build->failure || request->purpose != BUILD_SIGNATURE ||
-        request->defines.count + request->options.count == 0)
-        return;
-    /* This signature may serve a whole sweep, so it must not fail for the sake of one value. */
-    struct build_request bare = {BUILD_SIGNATURE,  request->name,
-                                 request->folder,  signatures_stubs(arena, request),
-                                 request->kernels, .arch = request->arch};
-    if (bare.source.data)
-        build_once(arena, toolchain, &bare, build);
-    build->cacheable = false;
+    struct error err;
+    bool ok = try_build(arena, toolchain, request, build, &err);
+    /* A signature may serve a whole sweep, so it must not fail for the sake of one value. */
+    if (!ok && request->purpose == BUILD_SIGNATURE &&
+        request->defines.count + request->options.count) {
+        struct build_request bare = {BUILD_SIGNATURE,  request->name,
+                                     request->folder,  signatures_stubs(arena, request),
+                                     request->kernels, .arch = request->arch};
+        ok = bare.source.data && try_build(arena, toolchain, &bare, build, &err);
+        build->cacheable = false;
+    }
+    build->failure = ok ? NULL : unicode_repair_text(arena, err.message);
 }

@@ -186,8 +186,9 @@ uint64_t cubin_shared_bytes(const struct cubin *cubin, const struct cubin_symbol
     return has_reserve ? bytes - RESERVED_SHARED_BYTES : bytes;
 }
 
-static void reach(struct arena *arena, const struct cubin *cubin, const struct cubin_symbol *symbol,
-                  bool *seen, struct cubin_functions *functions) {
+static void add_once(struct arena *arena, const struct cubin *cubin,
+                     const struct cubin_symbol *symbol, bool *seen,
+                     struct cubin_functions *functions) {
     const struct cubin_section *section = symbol->section;
     if (!section || !section->function || seen[section - cubin->sections.items])
         return;
@@ -195,18 +196,18 @@ static void reach(struct arena *arena, const struct cubin *cubin, const struct c
     LIST_ADD(arena, *functions, section->function);
 }
 
-bool cubin_reach(struct arena *arena, const struct cubin *cubin, struct strings kernels,
-                 struct cubin_functions *functions, struct error *err) {
+bool cubin_reachable(struct arena *arena, const struct cubin *cubin, struct strings kernels,
+                     struct cubin_functions *functions, struct error *err) {
     bool *seen = NEW_ARRAY(arena, bool, cubin->sections.count);
     *functions = (struct cubin_functions){0};
     FOR_EACH (symbol, kernels) {
         const struct cubin_symbol *kernel = cubin_kernel(cubin, *symbol);
         if (!kernel)
             return error_input(err, "the cubin has no kernel \"%s\"", *symbol);
-        reach(arena, cubin, kernel, seen, functions);
+        add_once(arena, cubin, kernel, seen, functions);
     }
     for (size_t i = 0; i < functions->count; i++)
         FOR_EACH (relocation, functions->items[i]->section->relocations)
-            reach(arena, cubin, relocation->symbol, seen, functions);
+            add_once(arena, cubin, relocation->symbol, seen, functions);
     return true;
 }

@@ -73,5 +73,5 @@ struct cubin_functions {
 /* The kernels, then the functions with sections of their own that they may call, each once. An
  * optimised build keeps a kernel's callees inside the kernel's section. Fails when a symbol is no
  * kernel. */
-bool cubin_reach(struct arena *arena, const struct cubin *cubin, struct strings kernels,
-                 struct cubin_functions *functions, struct error *err);
+bool cubin_reachable(struct arena *arena, const struct cubin *cubin, struct strings kernels,
+                     struct cubin_functions *functions, struct error *err);

@@ -1,3 +1,5 @@
+#include "inspect/disassemble.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,8 +10,10 @@
 #include "base/text.h"
 #include "base/toolkits.h"
 #include "base/trim.h"
+#include "base/unicode.h"
 #include "inspect/bytes.h"
-#include "inspect/listing.h"
+#include "inspect/listing_ptx.h"
+#include "inspect/listing_sass.h"
 
 enum { CACHE_BYTES = 64 << 20, CHECKSUM_BYTES = 32, TIMEOUT_S = 120 };
 
@@ -98,4 +102,36 @@ const char *listing_disassemble(struct arena *arena, struct blob cubin, struct e
             break;
     }
     return NULL;
+}
+
+static void add_note(struct lister *lister, const char *part, const char *reason) {
+    struct arena *arena = lister->arena;
+    const char *before = lister->listing->note;
+    const char *note = arena_printf(arena, "%s%sThere is no %s, because %s.", before ? before : "",
+                                    before ? " " : "", part, reason);
+    lister->listing->note = unicode_repair(arena, (struct blob){note, strlen(note)});
+}
+
+bool listing_make(struct arena *arena, const struct listing_input *input, struct listing *listing,
+                  struct error *err) {
+    *listing = (struct listing){.id = listing->id};
+    struct lister lister = {arena, input, listing, {.arena = arena}};
+    if (input->source.size)
+        lister_add_file(&lister, input->source_name, input->source);
+
+    if (input->ptx.size == 0)
+        add_note(&lister, "PTX", "this build has none");
+    else if (!listing_read_ptx(&lister, err))
+        add_note(&lister, "PTX", err->message);
+
+    if (input->cubin.size == 0) {
+        add_note(&lister, "SASS", "this build is PTX, which only a GPU's driver turns into it");
+        return true;
+    }
+    const char *text = listing_disassemble(arena, input->cubin, err);
+    if (!text && err->kind == ERROR_INTERRUPTED)
+        return false;
+    if (!text || !listing_read_sass(&lister, text, err))
+        add_note(&lister, "SASS", err->message);
+    return true;
 }

@@ -15,7 +15,7 @@ static size_t word_length(const char *at) {
 }
 
 /* What stands for a word whose number is the compiler's free choice; NULL for any other word. */
-static const char *stand_in(const char *word) {
+static const char *placeholder(const char *word) {
     static const char *const numbered[] = {"R", "UR", "P", "UP", "B", "SB", "__local_depot"};
     /* Compilers differ in whether a float lives in %f or %r; the opcode has the type. */
     static const char *const virtual[] = {"%r",  "%rs", "%rd", "%rq", "%f",
@@ -49,7 +49,7 @@ const char *instruction_shape(struct arena *arena, const char *text, const char 
     struct text shape = {.arena = arena};
     for (const char *at = text; *at;) {
         size_t address = address_length(at), size = address ? address : word_length(at);
-        const char *word = arena_copy(arena, at, size += size == 0), *replaced = stand_in(word);
+        const char *word = arena_copy(arena, at, size += size == 0), *replaced = placeholder(word);
         if (address)
             text_add(&shape, *at == 'c' ? "table" : "stack");
         else if (text_equal(word, kernel) && at > text)

@@ -1,9 +1,10 @@
+#include "inspect/listing_ptx.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "inspect/bytes.h"
-#include "inspect/listing_parts.h"
 #include "inspect/ptx.h"
 
 struct reader {
@@ -114,7 +115,7 @@ static void read_function(struct reader *reader, const struct ptx_function *func
     }
 }
 
-bool lister_read_ptx(struct lister *lister, struct error *err) {
+bool listing_read_ptx(struct lister *lister, struct error *err) {
     struct arena *arena = lister->arena;
     struct ptx ptx;
     if (!ptx_read(arena, lister->input->ptx, &ptx, err))

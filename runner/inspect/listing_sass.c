@@ -1,3 +1,5 @@
+#include "inspect/listing_sass.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,7 +7,6 @@
 #include "base/text.h"
 #include "inspect/bytes.h"
 #include "inspect/cubin.h"
-#include "inspect/listing_parts.h"
 #include "inspect/sass.h"
 
 struct reader {
@@ -118,12 +119,12 @@ static void read_section(struct reader *reader, struct blob text, size_t size) {
     reader->lines->count = kept;
 }
 
-bool lister_read_sass(struct lister *lister, const char *text, struct error *err) {
+bool listing_read_sass(struct lister *lister, const char *text, struct error *err) {
     struct arena *arena = lister->arena;
     struct cubin cubin;
     struct cubin_functions functions;
     if (!cubin_read(arena, lister->input->cubin, &cubin, err) ||
-        !cubin_reach(arena, &cubin, lister->input->symbols, &functions, err))
+        !cubin_reachable(arena, &cubin, lister->input->symbols, &functions, err))
         return false;
     FOR_EACH (function, functions) {
         const struct cubin_section *section = (*function)->section;

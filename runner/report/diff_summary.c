@@ -139,23 +139,23 @@ bool diff_is_same_code(const struct result *const results[2]) {
     return left && right && text_equal(left->hash, right->hash);
 }
 
-static const char *verdict_of(struct arena *arena, struct diff_view view,
-                              const struct result *const *results, const struct diff *diff) {
+static const char *verdict_of(struct arena *arena, bool is_ptx, const struct result *const *results,
+                              const struct diff *diff) {
     bool are_known = results[0]->code && results[1]->code, is_same = diff_is_same_code(results);
     size_t changed = diff->changes[DIFF_CHANGED], reordered = diff->changes[DIFF_REORDERED];
-    if (is_same && !view.is_ptx)
+    if (is_same && !is_ptx)
         return "The machine code is the same.";
-    const char *machine = !are_known || !view.is_ptx ? ""
-                          : is_same                  ? " The machine code is the same."
-                                                     : " The machine code differs.";
+    const char *machine = !are_known || !is_ptx ? ""
+                          : is_same             ? " The machine code is the same."
+                                                : " The machine code differs.";
     if (changed)
         return arena_printf(arena,
                             "%s: %zu → %zu instructions, with differences in %zu of %zu "
                             "place%s.%s",
-                            view.is_ptx ? "PTX" : "SASS", diff->counts[0], diff->counts[1],
+                            is_ptx ? "PTX" : "SASS", diff->counts[0], diff->counts[1],
                             changed + reordered, diff->groups.count,
                             units_plural((double)diff->groups.count), machine);
-    if (view.is_ptx)
+    if (is_ptx)
         return arena_printf(arena, "The PTX has the same instructions%s.%s",
                             reordered ? ", some in another order" : "", machine);
     return "The instructions are the same, but the machine code is not: the difference is in their "
@@ -171,29 +171,29 @@ static const char *origin_of(struct arena *arena, const struct result *result, b
     return compiler ? arena_printf(arena, "%s by %s", arch, compiler) : arch;
 }
 
-struct document diff_summary(struct arena *arena, struct diff_view view,
-                             const struct result *const *results, size_t count,
+struct document diff_summary(struct arena *arena, const char *title, const char *subject,
+                             bool is_ptx, const struct result *const *results,
                              const struct diff *diff) {
     struct document document = {0};
     struct section *section = LIST_PUSH(arena, document.sections);
-    *section = (struct section){view.title, view.subject, view.is_ptx ? "PTX" : "SASS"};
-    for (size_t i = 0; i < count; i++) {
+    *section = (struct section){title, subject, is_ptx ? "PTX" : "SASS"};
+    for (size_t i = 0; i < (diff ? 2 : 1); i++) {
         const char *flags = text_join(arena, results[i]->settings.flags, " ");
         const char *defines = pairs_join(arena, results[i]->settings.defines, " ");
-        LIST_ADD(
-            arena, section->blocks,
-            {"note", .label = results[i]->variant,
-             .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], view.is_ptx),
-                                  *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
+        LIST_ADD(arena, section->blocks,
+                 {"note", .label = results[i]->variant,
+                  .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], is_ptx),
+                                       *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
     }
-    if (count == 1) {
-        if (results[0]->code && !view.is_ptx)
+    if (!diff) {
+        if (results[0]->code && !is_ptx)
             add_figures(arena, section, results[0]->code);
         return document;
     }
-    if (results[0]->code && results[1]->code && !view.is_ptx)
+    if (results[0]->code && results[1]->code && !is_ptx)
         add_differing_figures(arena, section, results);
-    section_add_text(arena, section, "answer", TONE_PLAIN, verdict_of(arena, view, results, diff));
+    section_add_text(arena, section, "answer", TONE_PLAIN,
+                     verdict_of(arena, is_ptx, results, diff));
     add_opcodes(arena, section, diff, "new", false, true);
     add_opcodes(arena, section, diff, "gone", true, false);
     add_opcodes(arena, section, diff, "more or fewer", true, true);

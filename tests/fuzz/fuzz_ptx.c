@@ -9,6 +9,6 @@ void fuzz(struct arena *arena, struct blob input) {
     read_module(arena, input);
     explained(image_debug_signature(arena, input, &signature, &err), &err);
     struct lister lister = listings_begin(arena, input, (struct blob){0});
-    if (explained(lister_read_ptx(&lister, &err), &err))
+    if (explained(listing_read_ptx(&lister, &err), &err))
         listings_draw(&lister, true);
 }

@@ -6,12 +6,12 @@
 #include "base/unicode.h"
 #include "model/json.h"
 #include "report/changes.h"
+#include "report/chrome_trace.h"
 #include "report/csv.h"
 #include "report/html.h"
 #include "report/markdown.h"
 #include "report/overview.h"
 #include "report/terminal.h"
-#include "report/trace.h"
 #include "target.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t limit);
@@ -37,7 +37,7 @@ void fuzz(struct arena *arena, struct blob input) {
             result->run->ns *= 2;
     csv_write(arena, results);
     html_write(arena, results);
-    trace_write(arena, results);
+    chrome_trace_write(arena, results);
     struct document document =
         overview_of(arena, results, (struct overview_options){input.size % 2, true, other});
     draw(arena, &document);

@@ -1,15 +1,15 @@
 /* Source preparation, with every branch of every condition taken as live. */
-#include "compile/blanking.h"
-#include "compile/headers.h"
 #include "compile/signatures.h"
+#include "prepare/blanking.h"
+#include "prepare/headers.h"
 #include "target.h"
 
-static void walk(struct arena *arena, struct unit *unit, const struct unit_file *file) {
+static void walk(struct arena *arena, struct translation_unit *unit, const struct unit_file *file) {
     if (file->tokens.count)
-        LIST_ADD(arena, unit->stretches, {file, file->tokens.items});
+        LIST_ADD(arena, unit->segments, {file, file->tokens.items});
     FOR_EACH (token, file->tokens) {
         if (unit_is_boundary(token))
-            LIST_ADD(arena, unit->stretches, {file, token_directive_end(token) + 1});
+            LIST_ADD(arena, unit->segments, {file, token_directive_end(token) + 1});
         if (token_starts_directive(token, "include"))
             LIST_ADD(arena, unit->includes, {INCLUDE_TOOLKIT, "cub/cub.cuh", {file, token}});
     }
@@ -20,11 +20,11 @@ void fuzz(struct arena *arena, struct blob input) {
     LIST_ADD(arena, request.defines, {"N", "(4)"});
     signatures_key(arena, &(struct compiler){.path = ""}, &request);
 
-    struct unit unit = {0};
+    struct translation_unit unit = {0};
     struct blob source = headers_decode(arena, input);
     walk(arena, &unit, unit_add_file(arena, &unit, "k.cu", source));
     struct expansion expansion = expand_unit(arena, &unit, request.defines);
-    struct reach_goal goal = {.is_narrow = input.size % 2};
+    struct reachable_goal goal = {.is_narrow = input.size % 2};
     LIST_ADD(arena, goal.kernels, "scale<float>");
     struct blob prepared = blanking_run(arena, &unit, &expansion, goal).texts[0];
     REQUIRE(prepared.size == source.size);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "inspect/diff.h"
-#include "report/diff.h"
+#include "report/diff_view.h"
 
 struct lister listings_begin(struct arena *arena, struct blob ptx, struct blob cubin) {
     static const char source[] = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n";

@@ -1,7 +1,8 @@
 /* For the targets that read listings. */
 #pragma once
 
-#include "inspect/listing_parts.h"
+#include "inspect/listing_ptx.h"
+#include "inspect/listing_sass.h"
 
 /* A reader of one kernel's listing, which `ptx` or `cubin` holds. */
 struct lister listings_begin(struct arena *arena, struct blob ptx, struct blob cubin);

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "compile/toolchain.h"
-#include "inspect/listing.h"
+#include "inspect/disassemble.h"
 #include "model/json.h"
 
 static struct arena *arena;

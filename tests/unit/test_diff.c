@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/unicode.h"
-#include "report/diff.h"
+#include "report/diff_view.h"
 #include "support.h"
 
 static const char source[] = "int i = index();\nfloat x = in[i];\nout[i] = sinf(x);\n";

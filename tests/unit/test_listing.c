@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/toolkits.h"
 #include "building.h"
-#include "inspect/listing.h"
+#include "inspect/disassemble.h"
 
 static const char source[] = "#include <cooperative_groups.h>\n"
                              "#include \"own.h\"\n"

@@ -1,0 +1,286 @@
+#include "prepare/reachable.h"
+
+#include <string.h>
+
+#include "prepare/shims.h"
+
+static const char library_namespaces[] = "nvcuda cooperative_groups cg cub cuda";
+
+/* The declarations that a mention of one name keeps. */
+struct namesakes {
+    LIST_FIELDS(const struct declaration *);
+};
+
+struct search {
+    struct arena *arena;
+    struct tokens tokens;
+    struct reachable_goal goal;
+    struct map by_name, mentioned, types, namespaces;
+    struct map device_members; /* "X::f/2", for X's f with two commas among its parameters */
+    struct namesakes waiting;  /* kept, but not yet read */
+    const char *library;       /* the toolkit's namespace that the user has opened, or NULL */
+    int library_depth;
+    struct reachable out;
+};
+
+static bool is_library(const char *name) {
+    return name &&
+           token_among(&(struct token){.start = name, .size = strlen(name)}, library_namespaces);
+}
+
+static enum fate *fate_of(const struct search *search, const struct token *token) {
+    return &search->out.fates[token - search->tokens.items];
+}
+
+static void set_fate(struct search *search, const struct token *first, const struct token *end,
+                     enum fate fate) {
+    for (; first < end; first++)
+        *fate_of(search, first) = fate;
+}
+
+static const char *member_key(struct arena *arena, const char *owner,
+                              const struct declaration *function) {
+    const struct token *close = token_closing(function->parameters, function->end);
+    int commas = 0;
+    for (const struct token *at = function->parameters; at < close; at++)
+        commas += token_is(at, ",");
+    return arena_printf(arena, "%s::%s%s/%d", owner, function->is_destructor ? "~" : "",
+                        function->names.count ? function->names.items[0] : "", commas);
+}
+
+static bool is_host_only(const struct search *search, const struct declaration *declaration) {
+    if (declaration->is_kernel || declaration->is_device || declaration->is_constexpr)
+        return false;
+    if (declaration->kind == DECLARATION_VARIABLE)
+        return !declaration->is_const;
+    if (declaration->kind != DECLARATION_FUNCTION || declaration->is_defaulted)
+        return false;
+    /* A definition outside its class need not repeat __device__. */
+    return !declaration->owner ||
+           !map_get(&search->device_members,
+                    member_key(search->arena, declaration->owner, declaration));
+}
+
+/* Whether a host member function decides its class's layout, or how that is copied and made. */
+static bool shapes_class(const struct declaration *class, const struct declaration *member) {
+    if (member->is_virtual || member->is_destructor)
+        return true;
+    const char *name = class->names.count ? class->names.items[0] : "";
+    const struct token *first = member->parameters + 1;
+    if (!strings_contain(member->names, name) || first + 1 >= member->end)
+        return false;
+    return token_is(first, ")") || token_is(first + token_is(first, "const"), name);
+}
+
+/* The "const" of `const float a = b`, or NULL. */
+static const struct token *plain_const(const struct declaration *variable) {
+    const struct token *found = NULL;
+    for (const struct token *at = variable->first; at < variable->end; at++) {
+        if (token_among(at, "* & { ( < extern volatile constexpr"))
+            break;
+        if (token_is(at, "="))
+            return found;
+        found = token_is(at, "const") ? at : found;
+    }
+    return NULL;
+}
+
+/* Words that NVRTC rejects where nvcc does not, and that make no difference to the code. */
+static void adapt(struct search *search, const struct declaration *declaration) {
+    for (const struct token *at = declaration->first; at + 1 < declaration->end; at++)
+        if (token_is(at, "register") || (token_is(at, "__host__") && !declaration->is_device &&
+                                         declaration->parameters && at < declaration->parameters))
+            *fate_of(search, at) = FATE_DROPPED;
+    const struct token *word = plain_const(declaration);
+    if (word && declaration->kind == DECLARATION_VARIABLE && !declaration->is_device)
+        *fate_of(search, word) = FATE_CONSTEXPR;
+}
+
+/* Keeps a class without what its host functions do. */
+static void trim_members(struct search *search, const struct declaration *class) {
+    FOR_EACH (member, class->members) {
+        trim_members(search, member);
+        if (member->kind != DECLARATION_FUNCTION)
+            continue;
+        bool is_host = is_host_only(search, member);
+        if (is_host && !shapes_class(class, member)) {
+            set_fate(search, member->first, member->end, FATE_DROPPED);
+            continue;
+        }
+        adapt(search, member);
+        if (!is_host || !member->body || member->body + 2 >= member->end)
+            continue;
+        /* A table of virtual functions needs their bodies. */
+        bool stays_defined = member->is_virtual && token_is(member->body, "{");
+        set_fate(search, member->body + stays_defined, member->end - 1, FATE_DROPPED);
+        *fate_of(search, member->end - 1) = stays_defined ? FATE_KEPT : FATE_SEMICOLON;
+    }
+}
+
+static bool is_uncertain(const struct declaration *declaration) {
+    return !declaration->is_device && declaration->names.count &&
+           (declaration->kind == DECLARATION_TYPE || declaration->kind == DECLARATION_VARIABLE);
+}
+
+static void keep(struct search *search, const struct declaration *declaration) {
+    if (*fate_of(search, declaration->end - 1) == FATE_KEPT)
+        return;
+    if (is_uncertain(declaration)) {
+        if (strings_contain(search->goal.excluded, declaration->names.items[0]))
+            return;
+        LIST_ADD(search->arena, search->out.uncertain, *declaration);
+    }
+    set_fate(search, declaration->first, declaration->end, FATE_KEPT);
+    trim_members(search, declaration);
+    adapt(search, declaration);
+    LIST_ADD(search->arena, search->waiting, declaration);
+}
+
+static void mention(struct search *search, const char *word) {
+    if (map_get(&search->mentioned, word))
+        return;
+    map_put(&search->mentioned, word, word);
+    const struct namesakes *namesakes = map_get(&search->by_name, word);
+    if (!namesakes || is_library(word))
+        LIST_ADD(search->arena, search->out.outside_words, word);
+    if (namesakes)
+        FOR_EACH (declaration, *namesakes)
+            keep(search, *declaration);
+}
+
+static void read_mentions(struct search *search, const struct declaration *declaration) {
+    for (const struct token *at = declaration->first; at < declaration->end; at++) {
+        if (at->kind != TOKEN_WORD || *fate_of(search, at) != FATE_KEPT)
+            continue;
+        const char *word = token_text(search->arena, at);
+        bool has_two_before = at - declaration->first >= 2;
+        if (has_two_before && token_is(at - 1, "::") && token_is(at - 2, "std"))
+            mention(search, arena_printf(search->arena, "std::%s", word));
+        else if (!has_two_before || !token_is(at - 1, ".") || token_is(at - 2, "."))
+            mention(search, word);
+    }
+}
+
+static void file_under(struct search *search, const char *name,
+                       const struct declaration *declaration) {
+    struct namesakes *namesakes = map_get(&search->by_name, name);
+    if (!namesakes) {
+        namesakes = NEW(search->arena, struct namesakes);
+        map_put(&search->by_name, name, namesakes);
+    }
+    LIST_ADD(search->arena, *namesakes, declaration);
+}
+
+static void learn_names(struct search *search, const struct declaration *declaration) {
+    FOR_EACH (name, declaration->names) {
+        if (declaration->kind == DECLARATION_FRAME)
+            map_put(&search->namespaces, *name, *name);
+        if (declaration->kind == DECLARATION_TYPE && declaration->members.count)
+            map_put(&search->types, *name, *name);
+    }
+    FOR_EACH (member, declaration->members) {
+        if (member->kind == DECLARATION_FUNCTION && member->is_device && declaration->names.count)
+            map_put(&search->device_members,
+                    member_key(search->arena, declaration->names.items[0], member), member);
+        learn_names(search, member);
+    }
+}
+
+/* No name calls an operator, so it goes with the user's classes that it takes. */
+static bool file_under_operands(struct search *search, const struct declaration *function) {
+    const struct token *close = token_closing(function->parameters, function->end);
+    bool has_any = false;
+    for (const struct token *at = function->parameters; at < close; at++) {
+        const char *class = map_get(&search->types, token_text(search->arena, at));
+        if (class)
+            file_under(search, class, function);
+        has_any |= class != NULL;
+    }
+    return has_any;
+}
+
+/* Whether what a `using` names will be there once host headers are gone. */
+static bool is_available(const struct search *search, const struct declaration *using) {
+    const struct token *at = using->first + 1 + (using->kind == DECLARATION_DIRECTIVE);
+    at += at + 1 < using->end && token_is(at, "::");
+    if (at >= using->end)
+        return false;
+    if (token_is(at, "std"))
+        return at + 2 >= using->end || (using->kind == DECLARATION_USING &&
+                                        shims_has_std(token_text(search->arena, at + 2)));
+    return using->kind == DECLARATION_USING || token_among(at, library_namespaces) ||
+           map_get(&search->namespaces, token_text(search->arena, at));
+}
+
+static void keep_frame(struct search *search, const struct declaration *frame) {
+    set_fate(search, frame->first, frame->end, FATE_KEPT);
+    if (!search->library && frame->names.count && is_library(frame->names.items[0]))
+        search->library = frame->names.items[0];
+    if (search->library)
+        search->library_depth += token_is(frame->end - 1, "{") - token_is(frame->first, "}");
+    if (!search->library_depth)
+        search->library = NULL;
+}
+
+static bool is_root(const struct search *search, const struct declaration *declaration) {
+    if (search->goal.is_narrow)
+        return declaration->is_kernel && !search->goal.kernels.count;
+    return declaration->is_kernel || declaration->is_device ||
+           declaration->kind == DECLARATION_ASSERTION;
+}
+
+static void place(struct search *search, const struct declaration *declaration) {
+    enum declaration_kind kind = declaration->kind;
+    if (is_host_only(search, declaration)) {
+        FOR_EACH (name, declaration->names)
+            map_put(&search->out.host_only, *name, *name);
+        return;
+    }
+    if ((kind == DECLARATION_USING || kind == DECLARATION_DIRECTIVE) &&
+        !is_available(search, declaration))
+        return;
+    if (kind == DECLARATION_FRAME) {
+        keep_frame(search, declaration);
+        return;
+    }
+    /* A specialisation of the toolkit's templates is used by code that is not read here. */
+    const char *library = is_library(declaration->owner) ? declaration->owner : search->library;
+    if (library && kind != DECLARATION_USING)
+        file_under(search, library, declaration);
+    if (kind != DECLARATION_USING && declaration->owner &&
+        map_get(&search->types, declaration->owner)) {
+        file_under(search, declaration->owner, declaration);
+        return;
+    }
+    bool is_operator = declaration->is_operator && declaration->parameters;
+    if (is_operator ? !file_under_operands(search, declaration)
+                    : kind == DECLARATION_DIRECTIVE || is_root(search, declaration))
+        keep(search, declaration);
+    FOR_EACH (name, declaration->names)
+        if (!is_operator && kind != DECLARATION_DIRECTIVE && kind != DECLARATION_ASSERTION)
+            file_under(search, *name, declaration);
+}
+
+struct reachable reachable_find(struct arena *arena, struct tokens tokens,
+                                struct reachable_goal goal) {
+    struct map empty = {.arena = arena};
+    struct search search = {arena, tokens, goal, empty, empty, empty, empty, empty};
+    search.out = (struct reachable){NEW_ARRAY(arena, enum fate, tokens.count), .host_only = empty};
+    struct declarations declarations = declarations_read(arena, tokens);
+    FOR_EACH (declaration, declarations)
+        learn_names(&search, declaration);
+    FOR_EACH (declaration, declarations)
+        place(&search, declaration);
+    FOR_EACH (kernel, goal.kernels) {
+        struct tokens words = tokens_read(arena, (struct blob){*kernel, strlen(*kernel)});
+        FOR_EACH (word, words)
+            if (word->kind == TOKEN_WORD)
+                mention(&search, token_text(arena, word));
+    }
+    while (search.waiting.count)
+        read_mentions(&search, search.waiting.items[--search.waiting.count]);
+    FOR_EACH (declaration, declarations)
+        if (*fate_of(&search, declaration->end - 1) == FATE_DROPPED && declaration->names.count)
+            LIST_ADD(arena, search.out.dropped, declaration->names.items[0]);
+    return search.out;
+}
