@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "cli/console.h"
 #include "cli/session.h"
-#include "report/diff.h"
+#include "report/diff_view.h"
 
 static const struct option diff_options[] = {
     {"ptx", NULL, "Show PTX, not the machine code (SASS)."},

@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "engine/survey.h"
 #include "model/json.h"
-#include "report/machine.h"
+#include "report/machine_text.h"
 
 static const struct option doctor_options[] = {
     {"json", NULL, "Print JSON instead; or, given a FILE, write it there too."},

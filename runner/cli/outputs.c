@@ -7,12 +7,12 @@
 #include "base/process.h"
 #include "cli/console.h"
 #include "model/json.h"
+#include "report/chrome_trace.h"
 #include "report/csv.h"
 #include "report/html.h"
 #include "report/markdown.h"
 #include "report/overview.h"
 #include "report/terminal.h"
-#include "report/trace.h"
 
 const struct option output_options[] = {
     {"json", "FILE", "Save the results. With any of these, - is standard output."},
@@ -49,9 +49,9 @@ static struct blob html_output(struct request request) {
 }
 
 static struct blob trace_output(struct request request) {
-    if (!trace_has_timeline(request.results))
+    if (!chrome_trace_has_timeline(request.results))
         console_note("note: the trace is empty: only pipelines that ran on a GPU have a timeline");
-    return trace_write(request.arena, request.results);
+    return chrome_trace_write(request.arena, request.results);
 }
 
 static struct blob table_output(struct request request) {

@@ -7,8 +7,8 @@
 #include "base/parallel.h"
 #include "engine/builds.h"
 #include "engine/jit.h"
+#include "inspect/disassemble.h"
 #include "inspect/image.h"
-#include "inspect/listing.h"
 
 enum { MOST_LISTINGS = 128 };
 
