@@ -1,8 +1,34 @@
 #include "base/unicode.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
+
+static struct blob convert(struct arena *arena, struct blob bytes, const char *encoding) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return bytes;
+    size_t room = bytes.size / 2 * 3;
+    char *from = (char *)bytes.data, *start = arena_alloc(arena, room + 1, 1), *to = start;
+    /* Half a character is left out: in a comment it does no harm. */
+    while (iconv(converter, &from, &bytes.size, &to, &room) == SIZE_MAX && errno == EILSEQ)
+        from += 2, bytes.size -= 2;
+    iconv_close(converter);
+    return (struct blob){start, (size_t)(to - start)};
+}
+
+struct blob unicode_decode(struct arena *arena, struct blob bytes) {
+    /* Without a mark, the zero byte of an ASCII first character gives UTF-16 away. */
+    if (bytes.size >= 2 && (memcmp(bytes.data, "\xff\xfe", 2) == 0 || !bytes.data[1]))
+        bytes = convert(arena, bytes, "UTF-16LE");
+    else if (bytes.size >= 2 && (memcmp(bytes.data, "\xfe\xff", 2) == 0 || !bytes.data[0]))
+        bytes = convert(arena, bytes, "UTF-16BE");
+    while (bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0)
+        bytes = (struct blob){bytes.data + 3, bytes.size - 3};
+    return bytes;
+}
 
 /* The length of the UTF-8 sequence at `bytes`, or 0 when it is not one; `*code` is then Latin-1. */
 static size_t decode(const char *bytes, size_t size, uint32_t *code) {
@@ -24,6 +50,15 @@ static size_t decode(const char *bytes, size_t size, uint32_t *code) {
         return 0;
     *code = value;
     return length;
+}
+
+void unicode_escape(struct text *out, struct blob bytes) {
+    uint32_t code;
+    for (size_t at = 0, length; at < bytes.size; at += length ? length : 1)
+        if ((length = decode(bytes.data + at, bytes.size - at, &code)) > 1)
+            text_printf(out, "\\U%08x", code);
+        else
+            text_append(out, bytes.data + at, 1);
 }
 
 bool unicode_is_valid(struct blob bytes) {

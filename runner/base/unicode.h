@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+/* A text file's bytes without a byte-order mark, and as UTF-8 if they were UTF-16. Any others stay
+ * as they are, for a compiler takes Latin-1 too. */
+struct blob unicode_decode(struct arena *arena, struct blob bytes);
+/* Appends UTF-8, with each character beyond ASCII as \UXXXXXXXX. */
+void unicode_escape(struct text *out, struct blob bytes);
 bool unicode_is_valid(struct blob bytes);
 /* Valid UTF-8 without NULs. Bytes that are not UTF-8 are read as Latin-1. */
 const char *unicode_repair(struct arena *arena, struct blob bytes);

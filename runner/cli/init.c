@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/unicode.h"
 #include "cli/console.h"
 #include "engine/engine.h"
 #include "experiment/starter.h"
@@ -63,6 +64,7 @@ static enum exit_status init(const struct arguments *arguments) {
         error_input(&err, "%s; init takes that as --kernel", err.message);
     if (!ok)
         return console_fail(&err);
+    request.source = unicode_decode(arena, request.source);
     request.name = path_to_write(arena, arguments->operands.items[0]);
     request.include = option_values(arguments, "include");
     FOR_EACH (folder, request.include)

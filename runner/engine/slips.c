@@ -1,8 +1,11 @@
 #include "engine/slips.h"
 
+#include "base/unicode.h"
+
 #include <ctype.h>
 
 static bool is_macro_of(struct arena *arena, struct blob source, const char *name) {
+    source = unicode_decode(arena, source);
     const char *guard = arena_printf(arena, "#ifndef %s", name),
                *define = arena_printf(arena, "#define %s ", name);
     const char *at = memmem(source.data, source.size, guard, strlen(guard));

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "experiment/form.h"
 #include "experiment/override.h"
 #include "experiment/yaml.h"
@@ -29,7 +30,7 @@ static const char *default_name(struct arena *arena, const char *path) {
 
 struct experiment *experiment_parse(struct arena *arena, const char *path, struct blob bytes,
                                     struct strings overrides, struct error *err) {
-    const char *text = yaml_decode(arena, bytes);
+    const char *text = unicode_repair(arena, unicode_decode(arena, bytes));
     const struct node *root = yaml_parse(arena, path, true, text, err);
     if (root && !node_present(root)) {
         error_input(err, "%s is empty; jitscope init FILE.cu prints an experiment to start from",

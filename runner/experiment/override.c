@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "experiment/settings.h"
 #include "experiment/yaml.h"
 
@@ -104,7 +105,7 @@ const struct node *override_apply(struct arena *arena, const struct node *root,
     const char *key =
         text_trim(arena, arena_copy(arena, assignment, (size_t)(equals - assignment)));
     key = full_key(arena, root, key, &place, err);
-    const char *text = yaml_decode(arena, (struct blob){equals + 1, strlen(equals + 1)});
+    const char *text = unicode_repair(arena, unicode_decode(arena, blob_of(equals + 1)));
     const struct node *value = key ? yaml_parse(arena, place.file, false, text, err) : NULL;
     if (!value)
         return NULL;

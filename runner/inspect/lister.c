@@ -4,15 +4,14 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "inspect/bytes.h"
+
 #include "inspect/names.h"
 
 enum { MAX_SOURCE_BYTES = 4 << 20, NOT_THE_USERS = -1 };
 
 int64_t lister_add_file(struct lister *lister, const char *path, struct blob text) {
     struct arena *arena = lister->arena;
-    if (bytes_start(text, "\xef\xbb\xbf"))
-        text = bytes_slice(text, 3, text.size - 3);
+    text = unicode_decode(arena, text);
     LIST_ADD(
         arena, lister->listing->files,
         {unicode_repair(arena, (struct blob){path, strlen(path)}), unicode_repair(arena, text)});

@@ -4,6 +4,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/unicode.h"
+#include "prepare/tokens.h"
 
 struct headers *headers_create(struct arena *arena, const char *folder, struct strings toolkit) {
     struct headers *headers = NEW(arena, struct headers);
@@ -54,26 +56,23 @@ void headers_list_dependencies(const struct headers *headers, struct build *buil
     }
 }
 
-/* A character beyond ASCII becomes \uXXXX, which means the same in C++ wherever it may stand. */
-static struct blob from_utf16(struct arena *arena, struct blob bytes) {
-    const unsigned char *data = (const unsigned char *)bytes.data;
-    size_t high = data[0] == 0xff;
-    struct text text = {.arena = arena};
-    for (size_t at = 2; at + 1 < bytes.size; at += 2) {
-        unsigned unit = (unsigned)data[at + high] << 8 | data[at + !high];
-        if (unit < 0x80)
-            text_append(&text, &data[at + !high], 1);
-        else
-            text_printf(&text, "\\u%04x", unit);
-    }
-    return text_blob(&text);
-}
-
+/* NVRTC reads bytes, not UTF-8, so in a name, a character or a wide string, what UTF-16 has beyond
+ * ASCII becomes \UXXXXXXXX, which means the same in C++. */
 struct blob headers_decode(struct arena *arena, struct blob bytes) {
-    if (bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0)
-        return (struct blob){bytes.data + 3, bytes.size - 3};
-    if (bytes.size >= 2 &&
-        (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2)))
-        return from_utf16(arena, bytes);
-    return bytes;
+    struct blob source = unicode_decode(arena, bytes);
+    if (!source.size || source.data + source.size == bytes.data + bytes.size)
+        return source;
+    struct tokens tokens = tokens_read(arena, source);
+    struct text text = {.arena = arena};
+    const char *copied = source.data;
+    FOR_EACH (token, tokens) {
+        bool is_wide = token > tokens.items && token_among(token - 1, "L u U");
+        if (token->kind != TOKEN_WORD && *token->start != '\'' && !is_wide)
+            continue;
+        text_append(&text, copied, (size_t)(token->start - copied));
+        unicode_escape(&text, (struct blob){token->start, token->size});
+        copied = token->start + token->size;
+    }
+    text_append(&text, copied, (size_t)(source.data + source.size - copied));
+    return text_blob(&text);
 }
