@@ -21,12 +21,9 @@ struct bucket {
     const char *place_key; /* equal on both sides for the same line of the same text */
     size_t order;
     LIST(struct instruction) instructions;
+    uint64_t sum_of_shapes; /* equal for the same instructions in any order */
     struct bucket *partner;
     struct bucket *next_alike; /* the next without a partner whose source reads the same */
-};
-
-struct buckets {
-    LIST_FIELDS(struct bucket *);
 };
 
 static int compare_buckets(const void *left, const void *right) {
@@ -55,10 +52,11 @@ static struct source *split_files(struct arena *arena, const struct listing *lis
     return sources;
 }
 
-static struct buckets fill_buckets(struct arena *arena, const struct listing *listing,
-                                   struct listing_lines lines, bool by_line) {
-    const struct source *sources = split_files(arena, listing);
-    struct buckets buckets = {0};
+static struct diff_side fill_buckets(struct arena *arena, const struct listing *listing,
+                                     struct listing_lines lines, bool by_line) {
+    struct arena *scratch = arena_create();
+    const struct source *sources = split_files(scratch, listing);
+    struct diff_side buckets = {0};
     struct map by_key = {.arena = arena};
     const char *kernel = NULL, *function = "";
     FOR_EACH (line, lines) {
@@ -88,11 +86,13 @@ static struct buckets fill_buckets(struct arena *arena, const struct listing *li
             bucket->line = line->line;
             bucket->source = text_trim(arena, source->lines.items[line->line - 1]);
         }
-        LIST_ADD(arena, bucket->instructions,
-                 {line->text, hash_string(instruction_shape(arena, line->text, kernel))});
+        uint64_t shape = hash_string(instruction_shape(scratch, line->text, kernel));
+        LIST_ADD(arena, bucket->instructions, {line->text, shape});
+        bucket->sum_of_shapes += shape;
     }
     if (buckets.count)
         qsort((void *)buckets.items, buckets.count, sizeof *buckets.items, compare_buckets);
+    arena_destroy(scratch);
     return buckets;
 }
 
@@ -103,14 +103,16 @@ static void join(struct bucket *a, struct bucket *b) {
 
 /* The same line of the same file first. Then, for other files or other kernels of one file, lines
  * that read the same. */
-static void pair_buckets(struct arena *arena, struct buckets left, struct buckets right) {
+static void pair_buckets(struct arena *arena, struct diff_side left, struct diff_side right) {
     struct map by_place = {.arena = arena}, by_source = {.arena = arena};
-    FOR_EACH (bucket, left)
+    FOR_EACH (bucket, left) {
+        (*bucket)->partner = NULL;
         map_put(&by_place, (*bucket)->place_key, *bucket);
+    }
     FOR_EACH (bucket, right) {
-        struct bucket *partner = map_get(&by_place, (*bucket)->place_key);
-        if (partner)
-            join(partner, *bucket);
+        (*bucket)->partner = map_get(&by_place, (*bucket)->place_key);
+        if ((*bucket)->partner)
+            join((*bucket)->partner, *bucket);
     }
     for (size_t i = left.count; i-- > 0;) {
         struct bucket *bucket = left.items[i];
@@ -189,14 +191,6 @@ static void align(struct aligner *aligner, const struct instruction *a, size_t l
     }
 }
 
-/* Equal for the same instructions in any order. */
-static uint64_t sum_of_shapes(const struct bucket *bucket) {
-    uint64_t sum = 0;
-    FOR_EACH (instruction, bucket->instructions)
-        sum += instruction->shape;
-    return sum;
-}
-
 static void add_group(struct aligner *aligner, struct diff *diff, const struct bucket *left,
                       const struct bucket *right) {
     static const struct bucket nothing = {0};
@@ -212,7 +206,7 @@ static void add_group(struct aligner *aligner, struct diff *diff, const struct b
     aligner->open[0] = aligner->open[1] = 0;
     align(aligner, left->instructions.items, group->counts[0], right->instructions.items,
           group->counts[1]);
-    if (group->change == DIFF_CHANGED && sum_of_shapes(left) == sum_of_shapes(right))
+    if (group->change == DIFF_CHANGED && left->sum_of_shapes == right->sum_of_shapes)
         group->change = DIFF_REORDERED;
     diff->changes[group->change]++;
     diff->counts[0] += group->counts[0];
@@ -269,12 +263,30 @@ static bool has_source_lines(struct listing_lines lines) {
     return false;
 }
 
+struct diff_side diff_side_of(struct arena *arena, const struct listing *listing, bool is_ptx) {
+    return fill_buckets(arena, listing, is_ptx ? listing->ptx : listing->sass, true);
+}
+
+struct diff_lines diff_lines_of(struct arena *arena, struct diff_side side,
+                                struct diff_side other) {
+    struct diff_lines lines = {0};
+    bool by_line = other.count && other.items[0]->file;
+    pair_buckets(arena, side, other);
+    for (size_t i = 0; i < side.count && side.items[i]->file; i++) {
+        const struct bucket *own = side.items[i], *partner = own->partner;
+        LIST_ADD(arena, lines,
+                 {own->file, own->line, own->instructions.count,
+                  by_line && (!partner || partner->sum_of_shapes != own->sum_of_shapes)});
+    }
+    return lines;
+}
+
 struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx) {
     const struct listing_lines lines[] = {is_ptx ? listings[0]->ptx : listings[0]->sass,
                                           is_ptx ? listings[1]->ptx : listings[1]->sass};
     bool by_line = has_source_lines(lines[0]) && has_source_lines(lines[1]);
-    const struct buckets sides[] = {fill_buckets(arena, listings[0], lines[0], by_line),
-                                    fill_buckets(arena, listings[1], lines[1], by_line)};
+    const struct diff_side sides[] = {fill_buckets(arena, listings[0], lines[0], by_line),
+                                      fill_buckets(arena, listings[1], lines[1], by_line)};
     pair_buckets(arena, sides[0], sides[1]);
     struct diff diff = {0};
     struct aligner aligner = {arena, NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};

@@ -35,5 +35,26 @@ struct diff {
     LIST(struct diff_opcode) opcodes;
 };
 
+/* The instructions of a listing by source line, to compare with any number of others. */
+struct diff_side {
+    LIST_FIELDS(struct bucket *);
+};
+
+struct diff_line {
+    const struct listing_file *file;
+    int64_t line;
+    size_t count;    /* of its instructions */
+    bool is_changed; /* its group in diff_of would be DIFF_CHANGED */
+};
+
+struct diff_lines {
+    LIST_FIELDS(struct diff_line);
+};
+
+struct diff_side diff_side_of(struct arena *arena, const struct listing *listing, bool is_ptx);
+/* The source lines of `side`, in an order that `other` has no part in. This aligns nothing, so it
+ * takes microseconds. */
+struct diff_lines diff_lines_of(struct arena *arena, struct diff_side side, struct diff_side other);
+
 /* When only one side has source lines, both go by function. */
 struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx);

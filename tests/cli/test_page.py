@@ -1,7 +1,9 @@
 """The HTML page in headless Chromium, on results from a real GPU."""
 
 import copy
+import itertools
 import json
+import re
 import time
 
 import browser
@@ -17,6 +19,32 @@ code: |
     x[threadIdx.x] = v;
   }
 variants: {exact: , fast: --use_fast_math, debug: -G}
+"""
+
+
+EDITED = """
+code: |
+  __global__ void k(float *x, int n) {
+    float v = x[threadIdx.x];
+    v = sinf(v) / x[n];
+    for (int i = 0; i < n; i++) v = v * SCALE + 1;
+    x[threadIdx.x] = v;
+  }
+defines: {SCALE: 3}
+variants:
+  plain:
+  constant: {defines: {SCALE: 5}}
+  fast: --use_fast_math
+  same: -lineinfo
+  edited:
+    code: |
+      // Every line has moved.
+      __global__ void k(float *x, int n) {
+        float v = x[threadIdx.x];
+        v = cosf(v) / x[n];
+        for (int i = 0; i < n; i++) v = v * SCALE + 1;
+        x[threadIdx.x] = v;
+      }
 """
 
 
@@ -126,6 +154,38 @@ class Page(harness.Case):
             " ".join(page.texts(".panes > :nth-child(3) .lit")), r"^\s*sin\.approx[^;]*;?$"
         )
         self.assertRegex(page.texts("#lit-line")[0], r"Line 3: \d+ instructions in exact, 1 ")
+
+    def test_the_marked_lines_are_those_that_diff_finds_changed(self):
+        document = self.document(EDITED, "--no-gpu", "--listings")
+        page = self.open(document)
+        names, seen = [row["variant"] for row in document["results"]], set()
+        for pair, form in itertools.product(itertools.combinations(names, 2), ("SASS", "PTX")):
+            for menu, choice in zip(("first", "second", "form"), (*pair, form)):
+                page.choose(menu, choice)
+            marked = page.texts(".panes > :first-child .differs")
+            ptx = ["--ptx"] if form == "PTX" else []
+            text = self.jitscope("diff", "e.yaml", *pair, "--no-gpu", *ptx).stdout
+            changed = re.findall(r"^@@ \S+:\d+(?: → \d+)?  (.*)  \((\d+) → (\d+)\)$", text, re.M)
+            with self.subTest(pair=pair, form=form):
+                shown = [re.match(r" *\d+ +(\d+)→(\d+) +(.*)", line) for line in marked]
+                self.assertEqual({line[3] for line in shown}, {line[0] for line in changed})
+                if "edited" not in pair:
+                    self.assertEqual([line.group(3, 1, 2) for line in shown], changed)
+            seen.add(len(changed))
+        self.assertLessEqual({0, 1}, seen)
+
+    def test_a_large_sweep_marks_lines_against_its_baseline_and_says_where_it_does_not(self):
+        sweep = f"sweep: {{defines: {{SCALE: {list(range(3, 43))}}}}}"
+        experiment = EDITED.split("defines")[0].replace("sinf(v) / x[n]", "-v") + sweep
+        document = self.document(experiment, "--no-gpu", "--listings")
+        page = self.open(document)
+        names = page.texts("select[name=first] option")
+        page.choose("second", names[-1])
+        self.assertIn("SCALE", page.texts(".pane .differs")[0])
+        self.assertNotIn("compares any two", page.texts("#code")[0])
+        page.choose("first", names[-2])
+        self.assertEqual(page.texts(".differs"), [])
+        self.assertIn("compares any two", page.texts("#code")[0])
 
     def test_without_listings_the_page_says_how_to_get_them(self):
         page = self.open({**recorded.load(), "listings": []})

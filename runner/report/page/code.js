@@ -1,7 +1,10 @@
 // Two trials' PTX or SASS beside the source. A source line and its instructions light up together.
 
 const listingNames = new Map(Object.entries(data("listings")));
-const FORMS = ["sass", "ptx"];
+const changes = data("changes");
+const FORMS = ["SASS", "PTX"];
+const UNMARKED =
+  "Of so many trials, only the baseline and the best have marks; `jitscope diff` compares any two.";
 
 const widths = (counts) =>
   counts &&
@@ -52,36 +55,23 @@ function codeFacts(results) {
   return rows.length > 0 && plainTable({ role: "code figures", table: { columns } });
 }
 
-// A trial's lines, each with a key that names its source line, and the opcodes under each key.
+// A trial's lines, each with a key that names its source line, and how many have each key.
 function sideOf(result, form) {
-  const name = listingNames.get(result.listing);
-  const listing = name ? data(name) : { files: [], [form]: [] };
-  const opcodes = new Map();
-  const lines = listing[form].map(([text, file, line]) => {
-    const key = line > 0 && listing.files[file] ? `${listing.files[file]}:${line}` : null;
-    const opcode = text
-      .trim()
-      .replace(/^@\S+\s+/, "")
-      .split(/[\s;]/)[0];
-    const isInstruction = /^[A-Za-z]/.test(opcode) && !opcode.endsWith(":");
-    if (key && isInstruction) (opcodes.get(key) ?? opcodes.set(key, []).get(key)).push(opcode);
-    return { text, key };
-  });
-  const absent = name
-    ? (listing.note ?? `There is no ${form.toUpperCase()} for this trial.`)
+  const id = listingNames.get(result.listing);
+  const { files, note, forms } = id ? data(id) : { files: [] };
+  const [code, used] = forms?.[form] ?? [[], []];
+  const keyOf = (file, line) => (line > 0 && files[file] ? `${files[file]}:${line}` : null);
+  const lines = code.map(([text, file, line]) => ({ text, key: keyOf(file, line) }));
+  const counts = new Map(used.map(([file, line, count]) => [keyOf(file, line), count]));
+  const absent = id
+    ? (note ?? `There is no ${FORMS[form]} for this trial.`)
     : result.listing
       ? "Left out to keep this page small; jitscope diff shows it."
       : "This trial has no code to show.";
-  return { name: result.variant, files: listing.files, lines, opcodes, absent };
+  return { name: result.variant, id, files, lines, counts, absent };
 }
 
-const countAt = (side, key) => side.opcodes.get(key)?.length ?? 0;
-
-// Registers are renamed freely, so a line differs only when its opcodes do.
-function differs(sides, key) {
-  const [a, b] = sides.map((side) => [...(side.opcodes.get(key) ?? [])].sort().join());
-  return a !== b && sides.every((side) => side.lines.length);
-}
+const countAt = (side, key) => side.counts.get(key) ?? 0;
 
 function sourceLines(sides, changed) {
   const files = unique(sides.flatMap((side) => side.files));
@@ -114,10 +104,12 @@ function reveal(pane) {
   if (astray) pane.scrollTop = line.offsetTop - pane.clientHeight / 4;
 }
 
-function codePanes(sides) {
+function codePanes(sides, form) {
+  const marks = sides.map((side, i) => changes[`${side.id} ${sides[1 - i].id}`]?.[form]);
   const changed = new Set(
-    unique(sides.flatMap((side) => [...side.opcodes.keys()])).filter((key) => differs(sides, key)),
+    sides.flatMap((side, i) => [...side.counts.keys()].filter((_, k) => marks[i]?.[k] === "1")),
   );
+  const unmarked = marks[0] == null && sides[0].id && sides[1].id && sides[0].id !== sides[1].id;
   const pane = (name, lines) =>
     html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, lines);
   const listing = (side) =>
@@ -158,6 +150,7 @@ function codePanes(sides) {
   requestAnimationFrame(() => lit || light([...keys].sort((a, b) => change(b) - change(a))[0]));
   const titled = (title, body) => html("div", {}, html("h3", {}, title), body);
   return [
+    unmarked && caption(prose(UNMARKED)),
     status,
     html(
       "div",
@@ -199,12 +192,13 @@ function codeSection(view) {
   if (!results.length) return null;
   const state = { ...firstPair(view, results), form: 0 };
   const pair = () => [results[state.first], results[state.second]];
-  if (!pair().some((result) => sideOf(result, "sass").lines.length)) state.form = 1;
+  if (!pair().some((result) => sideOf(result, 0).lines.length)) state.form = 1;
+  const sides = () => pair().map((result) => sideOf(result, state.form));
   const body = html("div");
   const draw = () =>
     replace(
       body,
-      listingNames.size > 0 && codePanes(pair().map((result) => sideOf(result, FORMS[state.form]))),
+      listingNames.size > 0 && codePanes(sides(), state.form),
       codeFacts(pair()),
       unique(pair()).map(compilerDetails),
     );
@@ -213,7 +207,7 @@ function codeSection(view) {
     listingNames.size > 0
       ? caption(
           "Point at a source line, or use the arrow keys in the source, to light up its instructions. ",
-          "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose opcodes differ.",
+          "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose instructions differ.",
         )
       : caption(
           prose(
@@ -226,7 +220,7 @@ function codeSection(view) {
       { class: "controls" },
       menu("Compare", names, state, "first", draw),
       menu("with", names, state, "second", draw),
-      listingNames.size > 0 && menu("as", ["SASS", "PTX"], state, "form", draw),
+      listingNames.size > 0 && menu("as", FORMS, state, "form", draw),
     ),
     draw(),
   ];
