@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 JITSCOPE = Path(os.environ.get("JITSCOPE", ROOT / "build" / "jitscope")).resolve()
 SKIPPED = 77
+NO_SKIPPING = "in CI, a test that needs no GPU may not be skipped"
 
 
 class Case(unittest.TestCase):
@@ -118,11 +119,19 @@ def wait_for(condition, seconds=60):
     return value
 
 
+def may_skip():
+    """In CI, only the scripts that need a GPU may."""
+    return os.environ.get("CI") != "true" or Path(sys.argv[0]).resolve().parent.name == "gpu"
+
+
 def skip_all(reason):
     """Ends the script in the way that ctest reports as skipped."""
     print(f"skipped: {reason}")
-    sys.exit(SKIPPED)
+    sys.exit(SKIPPED if may_skip() else NO_SKIPPING)
 
 
 def main():
-    unittest.main(verbosity=2)
+    result = unittest.main(verbosity=2, exit=False).result
+    if result.skipped and not may_skip():
+        sys.exit(NO_SKIPPING)
+    sys.exit(0 if result.wasSuccessful() and (result.testsRun or result.skipped) else 1)

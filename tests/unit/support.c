@@ -1,9 +1,11 @@
 #include "support.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 struct arena *test_arena;
 struct error test_err;
@@ -32,6 +34,14 @@ const char *test_write(const char *name, const char *content) {
     assert_succeeds(file_make_folder(path_folder(test_arena, path), &test_err));
     assert_succeeds(file_write(path, test_blob(content), &test_err));
     return path;
+}
+
+void test_skip(const char *file, int line) {
+    if (text_equal(getenv("CI"), "true")) {
+        print_error("in CI, a test that needs no GPU may not be skipped\n");
+        _fail(file, line);
+    }
+    _skip(file, line);
 }
 
 void test_contains(const char *text, const char *part, bool wanted, const char *file, int line) {

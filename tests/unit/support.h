@@ -33,5 +33,10 @@ struct blob test_blob(const char *string);
 #define assert_fails_with(call, part)                                                              \
     (assert_false(call), test_contains(test_err.message, part, true, __FILE__, __LINE__))
 
+/* In CI, a skip is a failure. */
+#undef skip
+#define skip() test_skip(__FILE__, __LINE__)
+
+void test_skip(const char *file, int line);
 void test_contains(const char *text, const char *part, bool wanted, const char *file, int line);
 void test_succeeded(bool succeeded, const char *file, int line);
