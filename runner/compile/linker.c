@@ -23,7 +23,12 @@
     X(int, GetInfoLogSize, (void *, size_t *))                                                     \
     X(int, GetInfoLog, (void *, char *))
 
-enum { INPUT_CUBIN = 1, INPUT_LTO_IR = 3, INPUT_FATBIN = 4, INPUT_LIBRARY = 6 };
+enum {
+    NVJITLINK_INPUT_CUBIN = 1,
+    NVJITLINK_INPUT_LTOIR = 3,
+    NVJITLINK_INPUT_FATBIN = 4,
+    NVJITLINK_INPUT_LIBRARY = 6
+};
 
 struct linker {
     LINKER_CALLS(LIBRARY_POINTER)
@@ -135,9 +140,9 @@ static struct invocation_result link_once(struct arena *arena, const struct link
                                           const char *library) {
     bool is_lto = input->lto_ir.size > 0;
     struct blob code = is_lto ? input->lto_ir : input->cubin;
-    int kind = !is_lto                                   ? INPUT_CUBIN
-               : linker->compiler->kind == COMPILER_NVCC ? INPUT_FATBIN
-                                                         : INPUT_LTO_IR;
+    int kind = !is_lto                                   ? NVJITLINK_INPUT_CUBIN
+               : linker->compiler->kind == COMPILER_NVCC ? NVJITLINK_INPUT_FATBIN
+                                                         : NVJITLINK_INPUT_LTOIR;
     struct strings options = link_options(arena, linker, invocation, is_lto);
     struct invocation_result result = {.ptx = input->ptx,
                                        .log = "error: nvJitLink rejects its options"};
@@ -146,7 +151,7 @@ static struct invocation_result link_once(struct arena *arena, const struct link
     if (linker->Create(&link, (uint32_t)options.count, options.items) != 0)
         return result;
     result.succeeded = linker->AddData(link, kind, code.data, code.size, invocation->name) == 0 &&
-                       (!library || linker->AddFile(link, INPUT_LIBRARY, library) == 0) &&
+                       (!library || linker->AddFile(link, NVJITLINK_INPUT_LIBRARY, library) == 0) &&
                        linker->Complete(link) == 0;
     result.ns = clock_since_ns(start_ns);
     const char *errors =

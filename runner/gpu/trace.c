@@ -10,8 +10,8 @@
 enum {
     CUPTI_ACTIVITY_KIND_MEMCPY = 1,
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
-    CUPTI_BUFFER_BYTES = 8 << 20,
-    CUPTI_TIMES_OFFSET = 16,
+    RECORD_BUFFER_BYTES = 8 << 20,
+    RECORD_TIMES_OFFSET = 16,
     OFFSET_READINGS = 9,
 };
 
@@ -48,8 +48,8 @@ static struct {
 } tracing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
-    *buffer = malloc(CUPTI_BUFFER_BYTES);
-    *size = *buffer ? CUPTI_BUFFER_BYTES : 0;
+    *buffer = malloc(RECORD_BUFFER_BYTES);
+    *size = *buffer ? RECORD_BUFFER_BYTES : 0;
     *most_records = 0;
 }
 
@@ -65,7 +65,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
         memcpy(&kind, at, sizeof kind);
         if (kind != CUPTI_ACTIVITY_KIND_MEMCPY && kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             continue;
-        memcpy(&record, at + CUPTI_TIMES_OFFSET, sizeof record);
+        memcpy(&record, at + RECORD_TIMES_OFFSET, sizeof record);
         if (record.start_ns >= tracing.since_ns)
             LIST_ADD(tracing.arena, tracing.records, record);
     }
