@@ -6,38 +6,23 @@ const FORMS = ["SASS", "PTX"];
 const UNMARKED =
   "Of so many trials, only the baseline and the best have marks; `jitscope diff` compares any two.";
 
-const widths = (counts) =>
-  counts &&
-  (Object.entries(counts)
-    .filter(([, n]) => n)
-    .map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`)
-    .join(", ") ||
-    "0");
+function widths(counts) {
+  const used = Object.entries(counts ?? {}).filter(([, n]) => n);
+  return counts && (used.map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`).join(", ") || "0");
+}
+const occupancyOf = ({ share, limit }) =>
+  `${short(Number((share * 100).toFixed(1)))}%, limited by ${limit}`;
 const CODE_FACTS = [
   ["architecture", (code) => code.arch && code.arch + (code.from_driver ? ", by the driver" : "")],
   ["instructions", (code) => code.instructions],
   ["registers", (code) => code.registers],
   ["spilled bytes", (code) => code.spill_bytes],
-  [
-    "occupancy",
-    ({ occupancy }) =>
-      occupancy &&
-      `${short(Number((occupancy.share * 100).toFixed(1)))}%, limited by ${occupancy.limit}`,
-  ],
+  ["occupancy", (code) => code.occupancy && occupancyOf(code.occupancy)],
   ["global loads", (code) => widths(code.mix?.loads)],
   ["global stores", (code) => widths(code.mix?.stores)],
-  ...[
-    "fp16",
-    "fp32",
-    "fp64",
-    "integer",
-    "special",
-    "tensor",
-    "branches",
-    "barriers",
-    "local_loads",
-    "local_stores",
-  ].map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
+  ..."fp16 fp32 fp64 integer special tensor branches barriers local_loads local_stores"
+    .split(" ")
+    .map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
 ];
 
 function codeFacts(results) {
@@ -85,12 +70,8 @@ function sourceLines(sides, changed) {
         const counts = sides.map((side) => countAt(side, key));
         const used = sum(counts) > 0;
         const gutter = `${String(i + 1).padStart(3)} ${(used ? counts.join("→") : "").padStart(7)}  `;
-        return html(
-          "div",
-          { "data-key": used && key, class: changed.has(key) && "differs" },
-          html("span", { class: "gutter" }, gutter),
-          line,
-        );
+        const attributes = { "data-key": used && key, class: changed.has(key) && "differs" };
+        return html("div", attributes, html("span", { class: "gutter" }, gutter), line);
       });
     return [files.length > 1 && html("div", { class: "file" }, path), lines];
   });
@@ -149,29 +130,18 @@ function codePanes(sides, form) {
     Math.abs(countAt(sides[0], key) - countAt(sides[1], key)) + changed.has(key);
   requestAnimationFrame(() => lit || light([...keys].sort((a, b) => change(b) - change(a))[0]));
   const titled = (title, body) => html("div", {}, html("h3", {}, title), body);
-  return [
-    unmarked && caption(prose(UNMARKED)),
-    status,
-    html(
-      "div",
-      { class: "panes" },
-      titled("source", panes[0]),
-      sides.map((side, i) =>
-        titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent))),
-      ),
-    ),
-  ];
+  const shown = sides.map((side, i) =>
+    titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent))),
+  );
+  const all = html("div", { class: "panes" }, titled("source", panes[0]), shown);
+  return [unmarked && caption(prose(UNMARKED)), status, all];
 }
 
-function compilerDetails(result) {
-  const { compile, variant } = result;
-  const command = compile && [compile.compiler, ...compile.options].join(" ");
-  return (
-    compile &&
-    folded(`Compiler options and log of ${variant}`, () =>
-      html("pre", { tabindex: 0 }, command, compile.log && `\n\n${compile.log}`),
-    )
-  );
+function compilerDetails({ compile, variant }) {
+  if (!compile) return null;
+  const command = [compile.compiler, ...compile.options].join(" ");
+  const text = () => preformatted(command, compile.log && `\n\n${compile.log}`);
+  return folded(`Compiler options and log of ${variant}`, text);
 }
 
 // A baseline, and the best trial whose code is not the same.
@@ -215,9 +185,7 @@ function codeSection(view) {
               "or add `--listings` when saving with `--json`.",
           ),
         ),
-    html(
-      "div",
-      { class: "controls" },
+    controls(
       menu("Compare", names, state, "first", draw),
       menu("with", names, state, "second", draw),
       listingNames.size > 0 && menu("as", FORMS, state, "form", draw),

@@ -1,8 +1,7 @@
 // Building elements and wording figures. Text reaches the page only as text nodes and attributes.
 
-function data(name) {
-  return JSON.parse(document.getElementById(`data-${name}`).textContent);
-}
+const byId = (id) => document.getElementById(id);
+const data = (name) => JSON.parse(byId(`data-${name}`).textContent);
 
 // Spells out control and text-direction characters, as the terminal's table does.
 function visible(text) {
@@ -33,6 +32,7 @@ const html = (tag, attributes = {}, ...children) =>
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const caption = (...children) => html("p", { class: "caption" }, children);
+const preformatted = (...children) => html("pre", { tabindex: 0 }, children);
 
 function replace(node, ...children) {
   node.replaceChildren();
@@ -48,6 +48,8 @@ function menu(label, choices, state, key, changed) {
   };
   return html("label", {}, `${label} `, html("select", { name: key, change }, options));
 }
+
+const controls = (...menus) => html("div", { class: "controls" }, menus);
 
 const unique = (values) => [...new Set(values)];
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);

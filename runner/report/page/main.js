@@ -25,11 +25,7 @@ const views = data("rankings").map(({ order, spans_gpus }, i) => {
 
 function trialsSection(view) {
   // The verdict comes first, so that it is never what a narrow screen cuts off.
-  const [
-    {
-      table: { columns },
-    },
-  ] = view.blocks("trials");
+  const { columns } = view.blocks("trials")[0].table;
   const table = { columns: [...columns].sort((a, b) => a.secondary - b.secondary) };
   const sentences = views.length > 1 ? view.blocks("answer", "verdicts") : view.blocks("verdicts");
   const cached = table.columns.some((column) => column.cells.some((cell) => cell.cached));
@@ -49,13 +45,8 @@ function findingsSection(view) {
 
 function environmentSection() {
   const { text, path } = run.experiment;
-  return [
-    machine.blocks.map(plainTable),
-    text &&
-      folded(`The experiment, ${(path ?? "").split("/").pop()}`, () =>
-        html("pre", { tabindex: 0 }, text),
-      ),
-  ];
+  const title = `The experiment, ${(path ?? "").split("/").pop()}`;
+  return [machine.blocks.map(plainTable), text && folded(title, () => preformatted(text))];
 }
 
 function partsOf(view) {
@@ -75,55 +66,32 @@ function partsOf(view) {
 }
 
 function showAbout() {
-  const answer = document.getElementById("answer");
+  const answer = byId("answer");
   replace(answer, answer.textContent.replace(/(\d) ([µm]?s)\b/g, "$1\u00a0$2"));
-  const { gpu, started } = run.environment;
-  const gpus = unique(
-    [gpu, ...run.shards.map((shard) => shard.environment.gpu)].map(
-      (each) => each?.name ?? "no GPU",
-    ),
-  );
+  const { started } = run.environment;
+  const gpus = unique([run, ...run.shards].map((each) => each.environment.gpu?.name ?? "no GPU"));
   const when = started?.replace("T", " ").replace(/:\d\dZ$/, " UTC");
-  replace(
-    document.getElementById("byline"),
-    ["jitscope", ...gpus, when].filter(Boolean).join(" · "),
-  );
+  replace(byId("byline"), ["jitscope", ...gpus, when].filter(Boolean).join(" · "));
   const warnings = closing.blocks.filter((block) => block.role === "warning");
   const paragraphs = (run.experiment.about ?? "").split(/\n\s*\n/).filter((text) => text.trim());
-  replace(
-    document.getElementById("about"),
-    warnings.length > 0 && noteList(warnings),
-    paragraphs.map((text) => html("p", {}, prose(text))),
-  );
+  const about = paragraphs.map((text) => html("p", {}, prose(text)));
+  replace(byId("about"), warnings.length > 0 && noteList(warnings), about);
 }
 
 function showCases() {
   // The last case is usually the largest, and is the one that the answer quotes.
   const state = { case: views.length - 1 };
   const links = html("span", { style: "display:contents" });
+  const link = ([id, title]) => html("a", { href: `#${id}` }, title);
+  const section = ([id, title, body]) => html("section", { id }, html("h2", {}, title), body);
   const show = () => {
     const parts = partsOf(views[state.case]);
-    replace(
-      links,
-      parts.map(([id, title]) => html("a", { href: `#${id}` }, title)),
-    );
-    replace(
-      document.querySelector("main"),
-      parts.map(([id, title, body]) => html("section", { id }, html("h2", {}, title), body)),
-    );
+    replace(links, parts.map(link));
+    replace(document.querySelector("main"), parts.map(section));
   };
-  replace(
-    document.querySelector("nav"),
-    views.length > 1 &&
-      menu(
-        "Case",
-        views.map((view) => view.subject),
-        state,
-        "case",
-        show,
-      ),
-    links,
-  );
+  const subjects = views.map((view) => view.subject);
+  const cases = views.length > 1 && menu("Case", subjects, state, "case", show);
+  replace(document.querySelector("nav"), cases, links);
   show();
 }
 
@@ -132,9 +100,7 @@ function followTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const setDark = (dark) => (dataset.theme = dark ? "dark" : "light");
   system.addEventListener("change", () => setDark(system.matches));
-  document
-    .getElementById("theme")
-    .addEventListener("click", () => setDark(dataset.theme !== "dark"));
+  byId("theme").addEventListener("click", () => setDark(dataset.theme !== "dark"));
   setDark(system.matches);
 }
 

@@ -30,12 +30,8 @@ function scaleOf(low, high, from, to, { log = false, spacing = 5.5 * rem() } = {
   const scale = (value) =>
     from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from);
   const count = Math.max(3, Math.abs(to - from) / spacing);
-  return Object.assign(scale, {
-    low,
-    high,
-    log,
-    ticks: (log ? logTicks : linearTicks)(low, high, count),
-  });
+  const ticks = (log ? logTicks : linearTicks)(low, high, count);
+  return Object.assign(scale, { low, high, log, ticks });
 }
 
 // A linear axis keeps one unit throughout.
@@ -49,6 +45,8 @@ function label(x, y, text, anchor = "start", quiet = false) {
   return svg("text", { ...attributes, class: quiet && "quiet" }, text);
 }
 
+const picture = (width, height, name, ...marks) =>
+  svg("svg", { width, height, role: "img", "aria-label": name }, marks);
 const tip = (text) => svg("title", {}, text);
 
 function legend(names, colours = names.map((_, i) => colour(i))) {
@@ -95,13 +93,8 @@ function rowChart(width, rows, { low, high, log, title }, drawRow) {
     ];
   });
   const axis = log ? `${title} (logarithmic)` : title;
-  return svg(
-    "svg",
-    { width, height: bottom + 3 * em, role: "img", "aria-label": axis },
-    grid,
-    marks,
-    label((x(x.low) + right) / 2, bottom + 2.2 * em, axis, "middle", true),
-  );
+  const below = label((x(x.low) + right) / 2, bottom + 2.2 * em, axis, "middle", true);
+  return picture(width, bottom + 3 * em, axis, grid, marks, below);
 }
 
 // A bar of a row chart from `start` to `end`, cut off at the axis's ends.

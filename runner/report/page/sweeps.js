@@ -41,26 +41,16 @@ function scalingMeasures(metric) {
 function drawScaling(width, axis, lines, measure) {
   const em = rem();
   const [left, top, bottom] = [4.2 * em, 2 * em, 18 * em];
-  const points = lines.map((results) =>
-    results
-      .map((result, i) => ({
-        result,
-        at: axis.values[i],
-        value: result && measure.of(result),
-        text: axis.labels[i],
-      }))
-      .filter((point) => point.value != null)
-      .sort((a, b) => a.at - b.at),
-  );
+  const pointOf = (result, i) =>
+    result && { result, at: axis.values[i], value: measure.of(result), text: axis.labels[i] };
+  const drawn = (results) => results.map(pointOf).filter((point) => point?.value != null);
+  const points = lines.map((results) => drawn(results).sort((a, b) => a.at - b.at));
   const values = points.flat().map((point) => point.value);
   const log = least(values) > 0 && most(values) / least(values) > 20;
-  const y = scaleOf(log ? least(values) / 1.3 : 0, most(values) * (log ? 1.3 : 1.08), bottom, top, {
-    log,
-    spacing: 3 * em,
-  });
-  const x = scaleOf(least(axis.values), most(axis.values), left + em, width - 2.5 * em, {
-    log: axis.log,
-  });
+  const [low, high] = [log ? least(values) / 1.3 : 0, most(values) * (log ? 1.3 : 1.08)];
+  const y = scaleOf(low, high, bottom, top, { log, spacing: 3 * em });
+  const ends = [least(axis.values), most(axis.values)];
+  const x = scaleOf(...ends, left + em, width - 2.5 * em, { log: axis.log });
   let free = -Infinity;
   const across = [...axis.values.keys()]
     .sort((a, b) => axis.values[a] - axis.values[b])
@@ -74,57 +64,37 @@ function drawScaling(width, axis, lines, measure) {
     svg("line", { class: "grid", x1: left, x2: width, y1: y(tick), y2: y(tick) }),
     label(left - 6, y(tick), measure.tick(y, tick), "end", true),
   ]);
-  const marks = points.map((line, i) => [
-    axis.numeric &&
-      svg("polyline", {
-        points: line.map((point) => `${x(point.at)},${y(point.value)}`).join(" "),
-        fill: "none",
-        stroke: colour(i),
-        "stroke-width": 2,
-      }),
-    line.map((point) =>
-      svg(
-        "circle",
-        { cx: x(point.at), cy: y(point.value), r: 4, fill: colour(i) },
-        tip(
-          `${point.result.variant} at ${point.text}: ${(measure.word ?? threeDigits)(point.value)}`,
-        ),
-      ),
-    ),
-  ]);
+  const marks = points.map((line, i) => {
+    const path = line.map((point) => `${x(point.at)},${y(point.value)}`).join(" ");
+    const stroke = { points: path, fill: "none", stroke: colour(i), "stroke-width": 2 };
+    const dot = ({ result, at, value, text }) => {
+      const words = `${result.variant} at ${text}: ${(measure.word ?? threeDigits)(value)}`;
+      return svg("circle", { cx: x(at), cy: y(value), r: 4, fill: colour(i) }, tip(words));
+    };
+    return [axis.numeric && svg("polyline", stroke), line.map(dot)];
+  });
   const title = measure.title + (log ? " (logarithmic)" : "");
-  return svg(
-    "svg",
-    { width, height: bottom + 3.2 * em, role: "img", "aria-label": `${title} by ${axis.title}` },
-    grid,
-    across,
-    marks,
-    label(0, 0.7 * em, title, "start", true),
-    label((left + width) / 2, bottom + 2.4 * em, axis.title, "middle", true),
-  );
+  const above = label(0, 0.7 * em, title, "start", true);
+  const below = label((left + width) / 2, bottom + 2.4 * em, axis.title, "middle", true);
+  const name = `${title} by ${axis.title}`;
+  return picture(width, bottom + 3.2 * em, name, grid, across, marks, above, below);
 }
 
 function scalingSection(views, current, metric) {
   const all = current.trials.length > LINES ? current.ranked : current.trials;
   const names = all.slice(0, LINES).map((trial) => trial.result.variant);
-  const lines = names.map((name) =>
-    views.map(
-      (view) =>
-        view.trials.find(({ result }) => result.variant === name && result.status === "ok")?.result,
-    ),
-  );
+  const resultIn = (view, name) =>
+    view.trials.find(({ result }) => result.variant === name && result.status === "ok")?.result;
+  const lines = names.map((name) => views.map((view) => resultIn(view, name)));
+  const results = lines.flat().filter(Boolean);
   const measures = scalingMeasures(metric).filter((measure) =>
-    lines.flat().some((result) => result && measure.of(result) != null),
+    results.some((result) => measure.of(result) != null),
   );
   if (views.length < 2 || !measures.length) return null;
   const state = { measure: 0 };
   const box = chart((width) => drawScaling(width, caseAxis(views), lines, measures[state.measure]));
-  const shards = unique(
-    lines
-      .flat()
-      .filter(Boolean)
-      .map((result) => result.shard),
-  );
+  const shards = unique(results.map((result) => result.shard));
+  const titles = measures.map((measure) => measure.title);
   return [
     caption(
       "Each point is one case; trials that failed or were wrong are left out.",
@@ -132,17 +102,7 @@ function scalingSection(views, current, metric) {
       shards.length > 1 &&
         " The points come from several shards, so only their ratios to the baseline compare.",
     ),
-    html(
-      "div",
-      { class: "controls" },
-      menu(
-        "Show",
-        measures.map((m) => m.title),
-        state,
-        "measure",
-        box.redraw,
-      ),
-    ),
+    controls(menu("Show", titles, state, "measure", box.redraw)),
     legend(names),
     box,
   ];
@@ -155,17 +115,11 @@ const axisValue = (trial, name) =>
 function heatMeasure(view) {
   if (view.trials.some((trial) => trial.score != null)) {
     const word = view.spansGpus ? (ratio) => `${threeDigits(ratio)}x` : duration;
-    return {
-      of: (trial) => trial.score,
-      word,
-      what: view.spansGpus ? "the lowest ratio to the baseline" : "the best time",
-    };
+    const what = view.spansGpus ? "the lowest ratio to the baseline" : "the best time";
+    return { of: (trial) => trial.score, word, what };
   }
-  return {
-    of: (trial) => trial.result.code?.instructions,
-    word: String,
-    what: "the fewest instructions",
-  };
+  const of = (trial) => trial.result.code?.instructions;
+  return { of, word: String, what: "the fewest instructions" };
 }
 
 function drawHeat(view, down, across, measure) {
@@ -194,21 +148,10 @@ function drawHeat(view, down, across, measure) {
     );
   };
   const heading = (scope, name) => (value) => html("th", { scope }, `${name}=${value}`);
-  return scroller(
-    "heat map",
-    html(
-      "table",
-      { class: "heat" },
-      html("thead", {}, html("tr", {}, html("td"), valuesOf(across).map(heading("col", across)))),
-      html(
-        "tbody",
-        {},
-        valuesOf(down).map((row, i) =>
-          html("tr", {}, heading("row", down)(row), grid[i].map(cell)),
-        ),
-      ),
-    ),
-  );
+  const titles = [html("td"), valuesOf(across).map(heading("col", across))];
+  const row = (value, i) => html("tr", {}, heading("row", down)(value), grid[i].map(cell));
+  const body = html("tbody", {}, valuesOf(down).map(row));
+  return scroller("heat map", titles, body, { class: "heat" });
 }
 
 function sweepSection(view) {
@@ -231,9 +174,7 @@ function sweepSection(view) {
         view.ranked.some((trial) => trial.best) &&
           " Outlined cells cannot be told apart from the fastest.",
       ),
-      html(
-        "div",
-        { class: "controls" },
+      controls(
         menu("Rows", names, state, "rows", draw),
         menu("Columns", names, state, "columns", draw),
       ),

@@ -10,13 +10,8 @@ function cellOf(cell, column, first) {
   const attributes = { class: classes.filter(Boolean).join(" "), scope: first && "row" };
   const text = cell.text ?? "-";
   // On a phone, a long name breaks between its axes.
-  return first
-    ? html(
-        "th",
-        attributes,
-        text.split(/(?<=\/)/).map((part) => html("span", {}, part)),
-      )
-    : html("td", attributes, text);
+  const parts = first ? text.split(/(?<=\/)/).map((part) => html("span", {}, part)) : text;
+  return html(first ? "th" : "td", attributes, parts);
 }
 
 function rowOf(columns, row, best = false) {
@@ -24,7 +19,8 @@ function rowOf(columns, row, best = false) {
   return html("tr", { class: best && "best" }, cells);
 }
 
-function scroller(label, table) {
+function scroller(label, titles, body, attributes = {}) {
+  const table = html("table", attributes, html("thead", {}, html("tr", {}, titles)), body);
   return html("div", { class: "scroll", role: "region", "aria-label": label, tabindex: 0 }, table);
 }
 
@@ -32,9 +28,8 @@ function plainTable({ table, role }) {
   const titles = table.columns.map((column) =>
     html("th", { scope: "col", class: column.numeric && "numeric" }, column.title),
   );
-  const head = html("thead", {}, html("tr", {}, titles));
   const rows = table.columns[0].cells.map((_, row) => rowOf(table.columns, row));
-  return scroller(role, html("table", {}, head, html("tbody", {}, rows)));
+  return scroller(role, titles, html("tbody", {}, rows));
 }
 
 // Cells with a figure come before those with only words, whichever way the column is sorted.
@@ -50,12 +45,8 @@ function sortableTable({ columns }, trials, order) {
   const body = html("tbody");
   let sorted = order.map((trial) => trial.row);
   let limit = FIRST_ROWS;
-  const draw = () => {
-    const rows = sorted
-      .slice(0, limit)
-      .map((row) => rowOf(columns, row, decided && trials[row].best));
-    replace(body, rows);
-  };
+  const row = (i) => rowOf(columns, i, decided && trials[i].best);
+  const draw = () => replace(body, sorted.slice(0, limit).map(row));
   const titles = columns.map(({ cells, title, numeric }, i) => {
     const click = () => {
       const direction = titles[i].getAttribute("aria-sort") === "ascending" ? -1 : 1;
@@ -72,26 +63,18 @@ function sortableTable({ columns }, trials, order) {
     event.target.remove();
     draw();
   };
+  const all = { id: "all-rows", type: "button", click: showAll };
   draw();
   return [
-    scroller("trials", html("table", {}, html("thead", {}, html("tr", {}, titles)), body)),
-    trials.length > FIRST_ROWS &&
-      html(
-        "button",
-        { id: "all-rows", type: "button", click: showAll },
-        `Show all ${trials.length} rows`,
-      ),
+    scroller("trials", titles, body),
+    trials.length > FIRST_ROWS && html("button", all, `Show all ${trials.length} rows`),
   ];
 }
 
 function noteOf(note) {
-  return html(
-    "li",
-    { "data-tone": note.tone },
-    note.label && [html("strong", { class: note.tone }, note.label), ": "],
-    prose(note.text),
-    note.quote && html("pre", { tabindex: 0 }, note.quote),
-  );
+  const label = note.label && [html("strong", { class: note.tone }, note.label), ": "];
+  const quote = note.quote && preformatted(note.quote);
+  return html("li", { "data-tone": note.tone }, label, prose(note.text), quote);
 }
 
 function noteList(notes) {

@@ -45,25 +45,15 @@ function drawTime({ trial, figure }, x, y, zoomed) {
     .map((ns, i) => {
       const inside = Math.min(Math.max(ns, x.low), x.high);
       const paint = inside === ns ? { fill: tone, opacity: 0.55 } : { fill: "none", stroke: tone };
-      return svg("circle", {
-        cx: x(inside),
-        cy: y + (((i * 0.618) % 1) - 0.5) * em,
-        r: 2.2,
-        ...paint,
-      });
+      const cy = y + (((i * 0.618) % 1) - 0.5) * em;
+      return svg("circle", { cx: x(inside), cy, r: 2.2, ...paint });
     });
   const at = (ns) => x(Math.max(ns, x.low));
+  const d = `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}`;
   return [
     !zoomed && !x.log && bar(x, y, 0, figure.ns, { fill: tone, opacity: 0.25 }, text),
     dots,
-    svg(
-      "path",
-      {
-        class: "mark",
-        d: `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}`,
-      },
-      tip(text),
-    ),
+    svg("path", { class: "mark", d }, tip(text)),
   ];
 }
 
@@ -96,12 +86,7 @@ function timesSection(view, metric) {
       "with its 95% interval.",
       cut,
     ),
-    !log &&
-      html(
-        "div",
-        { class: "controls" },
-        menu("Axis", ["from zero", "close up"], state, "axis", box.redraw),
-      ),
+    !log && controls(menu("Axis", ["from zero", "close up"], state, "axis", box.redraw)),
     box,
   ];
 }
@@ -122,11 +107,9 @@ function stackedChart(view, trials, partsOf, title) {
   };
   const high = most(rows.map((row) => row.total));
   const used = [...rows[0].parts.keys()].filter((i) => rows.some((row) => row.parts[i].ns > 0));
+  const names = used.map((i) => rows[0].parts[i].name);
   return [
-    legend(
-      used.map((i) => rows[0].parts[i].name),
-      used.map(colour),
-    ),
+    legend(names, used.map(colour)),
     chart((width) => rowChart(width, rows, { low: 0, high, title }, drawRow)),
   ];
 }
@@ -181,16 +164,10 @@ function timelineChart(view, trials) {
   const drawRow = (row, x, y) =>
     row.spans
       .filter((span) => span.start_ns < x.high)
-      .map((span) => {
-        const { name } = row.steps[span.step];
-        return bar(
-          x,
-          y,
-          span.start_ns,
-          span.start_ns + span.ns,
-          { fill: colour(names.indexOf(name)) },
-          `${name}: ${duration(span.ns)}, at ${duration(span.start_ns)}`,
-        );
+      .map(({ step, start_ns, ns }) => {
+        const { name } = row.steps[step];
+        const text = `${name}: ${duration(ns)}, at ${duration(start_ns)}`;
+        return bar(x, y, start_ns, start_ns + ns, { fill: colour(names.indexOf(name)) }, text);
       });
   const box = chart((width) => {
     const high = most(rows.map((row) => row.end)) / zooms[state.zoom];
@@ -198,7 +175,7 @@ function timelineChart(view, trials) {
   });
   const choices = zooms.map((zoom) => (zoom === 1 ? "all of it" : `the first 1/${zoom}`));
   return [
-    html("div", { class: "controls" }, menu("Show", choices, state, "zoom", box.redraw)),
+    controls(menu("Show", choices, state, "zoom", box.redraw)),
     legend(names.slice(0, 20)),
     box,
   ];
