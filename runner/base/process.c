@@ -136,8 +136,8 @@ bool process_capture(struct arena *arena, struct strings argv, double timeout_s,
     pid_t pid = 0;
     bool ok = (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0) ||
               error_machine(err, "cannot run %s: %s", argv.items[0], strerror(errno));
-    ok =
-        ok && process_start(&(struct process_spec){argv, .fds = {0, out[1], errors[1]}}, &pid, err);
+    struct process_spec spec = {argv, .fds = {0, out[1], errors[1]}};
+    ok = ok && process_start(&spec, &pid, err);
     close(out[1]);
     close(errors[1]);
     if (ok) {

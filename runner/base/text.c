@@ -58,6 +58,21 @@ bool text_ends(const char *string, const char *suffix) {
     return length >= tail && strcmp(string + length - tail, suffix) == 0;
 }
 
+bool text_starts_any(const char *string, const char *const *prefixes) {
+    while (*prefixes && !text_starts(string, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+bool text_among(struct blob word, const char *words) {
+    for (size_t size; *words; words += size + (words[size] != '\0')) {
+        size = (size_t)(strchrnul(words, ' ') - words);
+        if (size == word.size && memcmp(words, word.data, size) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool text_is_identifier(const char *string) {
     if (!*string || isdigit((unsigned char)*string))
         return false;
@@ -73,6 +88,13 @@ char *text_trim(struct arena *arena, const char *string) {
     while (length && isspace((unsigned char)string[length - 1]))
         length--;
     return arena_copy(arena, string, length);
+}
+
+char *text_blank(struct arena *arena, const char *string, const char *characters) {
+    char *copy = arena_strdup(arena, string);
+    for (char *at = copy; (at = strpbrk(at, characters));)
+        *at++ = ' ';
+    return copy;
 }
 
 const char *text_shell_word(struct arena *arena, const char *word) {

@@ -25,9 +25,15 @@ struct blob blob_of(const char *string);
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *string, const char *prefix);
 bool text_ends(const char *string, const char *suffix);
+/* `prefixes` ends with NULL. */
+bool text_starts_any(const char *string, const char *const *prefixes);
+/* `words` are separated by single spaces. */
+bool text_among(struct blob word, const char *words);
 bool text_is_identifier(const char *string);
 /* A copy without leading and trailing white space. */
 char *text_trim(struct arena *arena, const char *string);
+/* A copy with a space for each of `characters`. */
+char *text_blank(struct arena *arena, const char *string, const char *characters);
 /* `word` as a POSIX shell reads it back: in single quotes, unless it needs none. */
 const char *text_shell_word(struct arena *arena, const char *word);
 /* The pieces between separators, empty ones included. */

@@ -8,11 +8,8 @@
 #include "base/text.h"
 
 static void add_folder(struct arena *arena, struct strings *found, const char *folder) {
-    if (!*folder || !file_is_folder(folder))
-        return;
-    folder = path_absolute(arena, folder);
-    if (!strings_contain(*found, folder))
-        LIST_ADD(arena, *found, folder);
+    if (file_is_folder(folder))
+        strings_add_once(arena, found, path_absolute(arena, folder));
 }
 
 static void add_matches(struct arena *arena, struct strings *found, const char *folder,

@@ -94,7 +94,7 @@ static bool changes_direction(uint32_t code) {
 }
 
 const char *unicode_printable(struct arena *arena, const char *string, bool keep_lines) {
-    string = unicode_repair(arena, (struct blob){string, strlen(string)});
+    string = unicode_repair_text(arena, string);
     struct text out = {.arena = arena};
     for (size_t length; *string; string += length) {
         uint32_t code;

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "compile/flags.h"
 #include "compile/nvcc.h"
 #include "prepare/tokens.h"
@@ -43,11 +42,10 @@ struct compilation_files compilation_user_files(const struct compilation *compil
     struct arena *arena = compilation->arena;
     struct headers *headers = compilation->main.headers;
     struct compilation_files files = {0};
-    LIST_ADD(arena, files,
-             {path_join(arena, headers->folder, compilation->main.name), compilation->source});
+    LIST_ADD(arena, files, compilation->source);
     FOR_EACH (header, headers->list)
         if ((*header)->content.data && !headers_toolkit_name(headers, (*header)->path))
-            LIST_ADD(arena, files, {(*header)->path, headers_decode(arena, (*header)->content)});
+            LIST_ADD(arena, files, headers_decode(arena, (*header)->content));
     return files;
 }
 

@@ -22,10 +22,10 @@ struct invocation_result compilation_run(const struct compilation *compilation,
 /* A copy of the main invocation that stops at PTX and names no kernel: the quickest way to ask the
  * compiler something. */
 struct invocation compilation_probe(const struct compilation *compilation);
-/* The source, with the path that it would have, and then the user's headers that were read. */
 struct compilation_files {
-    LIST_FIELDS(struct header);
+    LIST_FIELDS(struct blob);
 };
+/* The text of the source, and then of the user's headers that were read. */
 struct compilation_files compilation_user_files(const struct compilation *compilation);
 /* Whether `word` is a token of the source, a kernel's name, a define's value or a header. */
 bool compilation_mentions(const struct compilation *compilation, const char *word,

@@ -17,8 +17,8 @@ LAYOUT(compiler_layout, FIELD(RAW, kind), FIELD(STRING, name), FIELD(INT, versio
 static const char builtins_stem[] = "libnvrtc-builtins.so.";
 
 static void add_include(struct arena *arena, struct strings *include, const char *folder) {
-    if (file_is_folder(folder) && !strings_contain(*include, path_absolute(arena, folder)))
-        LIST_ADD(arena, *include, path_absolute(arena, folder));
+    if (file_is_folder(folder))
+        strings_add_once(arena, include, path_absolute(arena, folder));
 }
 
 /* `folder` is where the compiler itself lies. */

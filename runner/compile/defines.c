@@ -59,9 +59,13 @@ static struct blob open_with_traps(void *context, const char *path, struct blob 
     return trapped.data ? trapped : content;
 }
 
-static bool find_by_traps(const struct compilation *compilation, struct diagnostic *found) {
+static bool find_definition(const struct compilation *compilation, struct diagnostic *found) {
     struct arena *arena = compilation->arena;
     struct invocation probe = compilation_probe(compilation);
+    probe.is_preprocessing = !compilation->nvrtc;
+    if (probe.is_preprocessing)
+        return nvcc_find_definition(arena, compilation_run(compilation, &probe).log,
+                                    compilation->defines, found);
     struct blob trapped = with_traps(arena, probe.source, compilation->defines);
     probe.source = trapped.data ? trapped : probe.source;
     probe.overlay = (struct overlay){open_with_traps, (void *)compilation};
@@ -78,13 +82,6 @@ static bool find_by_traps(const struct compilation *compilation, struct diagnost
     return false;
 }
 
-static bool find_by_preprocessing(const struct compilation *compilation, struct diagnostic *found) {
-    struct invocation probe = compilation_probe(compilation);
-    probe.is_preprocessing = true;
-    return nvcc_find_definition(compilation->arena, compilation_run(compilation, &probe).log,
-                                compilation->defines, found);
-}
-
 /* Only the compiler knows whether a #define is in a live branch, and its warning is silent after an
  * #undef and under -w. So a suspect takes an invocation of its own. */
 bool defines_check(const struct compilation *compilation, struct error *err) {
@@ -93,11 +90,9 @@ bool defines_check(const struct compilation *compilation, struct error *err) {
     struct compilation_files files = compilation_user_files(compilation);
     bool suspect = false;
     FOR_EACH (file, files)
-        suspect = suspect || (defines.count && with_traps(arena, file->content, defines).data);
+        suspect = suspect || (defines.count && with_traps(arena, *file, defines).data);
     struct diagnostic found;
-    if (!suspect ||
-        !(compilation->compiler->kind == COMPILER_NVCC ? find_by_preprocessing
-                                                       : find_by_traps)(compilation, &found))
+    if (!suspect || !find_definition(compilation, &found))
         return true;
     return error_input(err,
                        "%s: the source defines %s itself, which overrides the value given for it; "

@@ -28,11 +28,6 @@ struct given {
     const char *written;
 };
 
-static bool names(const struct flag *flag, const char *word, size_t length) {
-    return (strlen(flag->name) == length && strncmp(flag->name, word, length) == 0) ||
-           (flag->alias && strlen(flag->alias) == length && !strncmp(flag->alias, word, length));
-}
-
 /* -O3 and -lm, but not a misspelt -Ofc or -lineinfo. */
 static bool may_attach(const struct flag *flag, const char *word) {
     if (text_equal(flag->name, "-O"))
@@ -42,8 +37,9 @@ static bool may_attach(const struct flag *flag, const char *word) {
 
 static struct given recognise(struct arena *arena, const char *word) {
     size_t length = strcspn(word, "= \t");
+    const char *name = arena_copy(arena, word, length);
     for (const struct flag *flag = flag_table; flag->name; flag++)
-        if (names(flag, word, length))
+        if (text_equal(flag->name, name) || text_equal(flag->alias, name))
             return (struct given){flag, word[length] ? text_trim(arena, word + length + 1) : NULL,
                                   word};
     for (const struct flag *flag = flag_table; flag->name; flag++) {
@@ -55,9 +51,8 @@ static struct given recognise(struct arena *arena, const char *word) {
 }
 
 static void drop(struct parser *parser, const char *written, const char *reason) {
-    const char *note = arena_printf(parser->arena, "%s was dropped: %s.", written, reason);
-    if (!strings_contain(parser->flags->notes, note))
-        LIST_ADD(parser->arena, parser->flags->notes, note);
+    strings_add_once(parser->arena, &parser->flags->notes,
+                     arena_printf(parser->arena, "%s was dropped: %s.", written, reason));
 }
 
 static const char *suggest(struct arena *arena, const char *word) {
@@ -74,7 +69,7 @@ static bool unknown_flag(struct parser *parser, const char *word) {
     /* GCC's families, which CMake has nvcc forward to the host compiler. */
     static const char *const gcc[] = {"-W",    "-march=", "-mtune=", "-mavx",
                                       "-msse", "-fPIC",   "-fno-",   NULL};
-    bool is_gcc = flags_any((struct strings){&word, 1}, gcc);
+    bool is_gcc = text_starts_any(word, gcc);
     const char *suggestion = is_gcc ? "" : suggest(parser->arena, word);
     if (word[0] != '-')
         return error_input(parser->err, "\"%s\" is not a flag%s", word,
@@ -144,13 +139,11 @@ static void choose_target(struct parser *parser) {
     const char *name = arch_name(arena, best->arch);
     int source = best->source ? best->source : parser->arch.number;
     if (parser->targets.count > 1)
-        LIST_ADD(arena, flags->notes,
-                 arena_printf(arena, "Of the %zu targets in the flags, only %s was built.",
-                              parser->targets.count, name));
+        strings_printf(arena, &flags->notes, "Of the %zu targets in the flags, only %s was built.",
+                       parser->targets.count, name);
     if (source && source != best->arch.number)
-        LIST_ADD(arena, flags->notes,
-                 arena_printf(arena, "%s was built from its own PTX, not from compute_%d's.", name,
-                              source));
+        strings_printf(arena, &flags->notes,
+                       "%s was built from its own PTX, not from compute_%d's.", name, source);
 }
 
 static bool check_value(struct parser *parser, struct given given) {
@@ -185,9 +178,8 @@ static bool pass_on(struct parser *parser, struct given given) {
     for (char *rest = arena_strdup(arena, given.value), *value;
          (value = strsep(&rest, separators));)
         if (*value)
-            LIST_ADD(arena, parser->flags->options,
-                     arena_printf(arena, "%s%s%s", name,
-                                  given.flag->value == VALUE_ATTACHED ? "" : "=", value));
+            strings_printf(arena, &parser->flags->options, "%s%s%s", name,
+                           given.flag->value == VALUE_ATTACHED ? "" : "=", value);
     return true;
 }
 
@@ -225,9 +217,9 @@ static bool translate_one(struct parser *parser, struct strings words, size_t *a
     const char *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
     /* Alone, these two are GCC's. */
     bool is_bare = !next || next[0] == '-';
-    if (!given.flag || (is_bare && (text_equal(word, "-Werror") || text_equal(word, "-O")))) {
-        if (!given.flag)
-            return unknown_flag(parser, word);
+    if (!given.flag)
+        return unknown_flag(parser, word);
+    if (is_bare && (text_equal(word, "-Werror") || text_equal(word, "-O"))) {
         drop(parser, word, flag_host_only);
         return true;
     }
@@ -259,9 +251,8 @@ bool flags_translate(struct arena *arena, struct strings words, enum compiler_ki
 
 bool flags_any(struct strings options, const char *const *prefixes) {
     FOR_EACH (option, options)
-        for (const char *const *prefix = prefixes; *prefix; prefix++)
-            if (text_starts(*option, *prefix))
-                return true;
+        if (text_starts_any(*option, prefixes))
+            return true;
     return false;
 }
 
@@ -269,7 +260,7 @@ struct strings flags_without(struct arena *arena, struct strings options,
                              const char *const *prefixes) {
     struct strings rest = {0};
     FOR_EACH (option, options)
-        if (!flags_any((struct strings){option, 1}, prefixes))
+        if (!text_starts_any(*option, prefixes))
             LIST_ADD(arena, rest, *option);
     return rest;
 }

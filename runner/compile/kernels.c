@@ -35,11 +35,9 @@ static void add_templates(struct arena *arena, struct blob source, struct pairs 
                                        : NULL;
         if (!name || pairs_get(*templates, token_text(arena, name)))
             continue;
-        char *head =
+        const char *head =
             arena_copy(arena, opening->start, (size_t)(closing->start - opening->start) + 1);
-        for (char *blank = head; (blank = strpbrk(blank, "\t\r\n"));)
-            *blank = ' ';
-        LIST_ADD(arena, *templates, {token_text(arena, name), head});
+        LIST_ADD(arena, *templates, {token_text(arena, name), text_blank(arena, head, "\t\r\n")});
     }
 }
 
@@ -47,7 +45,7 @@ static struct pairs find_templates(const struct compilation *compilation) {
     struct pairs templates = {0};
     struct compilation_files files = compilation_user_files(compilation);
     FOR_EACH (file, files)
-        add_templates(compilation->arena, file->content, &templates);
+        add_templates(compilation->arena, *file, &templates);
     return templates;
 }
 
@@ -92,7 +90,7 @@ static bool not_found(const struct compilation *compilation, const char *wanted,
     FOR_EACH (name, names)
         LIST_ADD(arena, bare, names_plain(arena, *name));
     FOR_EACH (template, templates) {
-        LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
+        strings_printf(arena, &names, "%s<...>", template->name);
         LIST_ADD(arena, bare, template->name);
     }
     const char *nearest = text_nearest(names_plain(arena, wanted), bare), *suggestion = "";
@@ -190,7 +188,7 @@ bool kernels_check_one(const struct compilation *compilation, const struct signa
         LIST_ADD(arena, plain, names_plain(arena, *name));
     FOR_EACH (template, templates)
         if (!strings_contain(plain, template->name))
-            LIST_ADD(arena, names, arena_printf(arena, "%s<...>", template->name));
+            strings_printf(arena, &names, "%s<...>", template->name);
     if (names.count > 1)
         return error_input(err, "%s has %zu kernels%s", compilation->request->name, names.count,
                            text_suggest_or_list(arena, "", names, "set `kernel` to one of"));

@@ -114,7 +114,7 @@ static void add_code_options(struct arena *arena, struct strings given, struct s
                 continue;
             const char *value = *option + strlen(spellings[i].name);
             value = text_equal(value, "true") ? "1" : text_equal(value, "false") ? "0" : value;
-            LIST_ADD(arena, *options, arena_printf(arena, "%s%s", spellings[i].value, value));
+            strings_printf(arena, options, "%s%s", spellings[i].value, value);
         }
 }
 
@@ -122,7 +122,7 @@ static struct strings link_options(struct arena *arena, const struct linker *lin
                                    const struct invocation *invocation, bool is_lto) {
     struct arch arch = {invocation->arch.number, invocation->arch.suffix};
     struct strings options = {0};
-    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, arch)));
+    strings_printf(arena, &options, "-arch=%s", arch_name(arena, arch));
     /* Otherwise it may answer from the driver's cache. */
     if (linker->has_cache)
         LIST_ADD(arena, options, "-no-cache");

@@ -87,7 +87,7 @@ static bool write_options(const struct run *run, struct strings options, struct 
         if (text_starts(*option, "--pre-include="))
             text_printf(&text, "-include cuda_runtime.h -include %s\n",
                         quoted(run->arena, strchr(*option, '=') + 1));
-        else if (flags_any((struct strings){option, 1}, preprocessor_options))
+        else if (text_starts_any(*option, preprocessor_options))
             text_printf(&text, "%s\n", quoted(run->arena, *option));
     return file_write(in_workdir(run, "options"), text_blob(&text), err);
 }
@@ -100,16 +100,10 @@ static bool invoke(struct run *run, const char *const *mode, const char *space) 
     run->result.options = (struct strings){0};
     strings_extend(arena, &run->result.options, strings_of(mode));
     strings_extend(arena, &run->result.options, options);
-    const char *own[] = {run->nvcc->path,
-                         "-Wno-deprecated-gpu-targets",
-                         arena_printf(arena, "--compiler-options=@%s", in_workdir(run, "options")),
-                         "--keep",
-                         "--keep-dir",
-                         run->workdir.folder,
-                         "-o",
-                         in_workdir(run, "output"),
-                         in_workdir(run, "source.cu")};
-    struct strings argv = {own, COUNT_OF(own)};
+    const char *file = arena_printf(arena, "--compiler-options=@%s", in_workdir(run, "options"));
+    struct strings argv = strings_of((const char *[]){
+        run->nvcc->path, "-Wno-deprecated-gpu-targets", file, "--keep", "--keep-dir",
+        run->workdir.folder, "-o", in_workdir(run, "output"), in_workdir(run, "source.cu"), NULL});
     strings_extend(arena, &argv, flags_without(arena, run->result.options, preprocessor_options));
     struct process_output output;
     struct error err;

@@ -74,7 +74,7 @@ static struct blob open_file(void *context, const char *path) {
     const struct invocation *invocation = context;
     struct blob content = {0};
     if (invocation->late_defines && text_equal(path, LATE_DEFINES))
-        return (struct blob){invocation->late_defines, strlen(invocation->late_defines)};
+        return blob_of(invocation->late_defines);
     if (!text_starts(path, OVERLAY_FOLDER)) {
         const struct header *header = headers_get(invocation->headers, path);
         path = header->path;
@@ -98,13 +98,12 @@ static bool notice_file(void *context, const char *path) {
 static struct strings all_options(struct arena *arena, const struct nvrtc *nvrtc,
                                   const struct invocation *invocation) {
     struct strings options = {0};
-    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, invocation->arch)));
+    strings_printf(arena, &options, "-arch=%s", arch_name(arena, invocation->arch));
     if (invocation->late_defines)
         LIST_ADD(arena, options, "--pre-include=" LATE_DEFINES);
-    FOR_EACH (option, invocation->options)
-        LIST_ADD(arena, options, *option);
+    strings_extend(arena, &options, invocation->options);
     FOR_EACH (folder, nvrtc->compiler->include)
-        LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
+        strings_printf(arena, &options, "-I%s", *folder);
     /* Otherwise NVRTC starts the driver, and answers from the driver's cache. */
     if (nvrtc->compiler->version >= FIRST_WITH_CACHE)
         LIST_ADD(arena, options, "--no-cache");

@@ -136,8 +136,7 @@ struct blob signatures_stubs(struct arena *arena, const struct build_request *re
         request->options, (const char *[]){"--pre-include", "--compiler-options", "-X", NULL});
     struct pairs defines = defines_all(arena, request);
     FOR_EACH (define, defines) {
-        struct tokens value =
-            tokens_read(arena, (struct blob){define->value, strlen(define->value)});
+        struct tokens value = tokens_read(arena, blob_of(define->value));
         scan_macro(&scan, define->name, value.items,
                    value.count ? &value.items[value.count] : value.items);
     }
@@ -149,7 +148,7 @@ struct blob signatures_stubs(struct arena *arena, const struct build_request *re
         arena, "%s%s%s", strstr(text_string(&stubs), "half") ? "#include <cuda_fp16.h>\n" : "",
         strstr(text_string(&stubs), "bfloat16") ? "#include <cuda_bf16.h>\n" : "",
         text_string(&stubs));
-    return (struct blob){text, strlen(text)};
+    return blob_of(text);
 }
 
 const char *signatures_key(struct arena *arena, const struct compiler *compiler,

@@ -13,9 +13,8 @@
 #include "compile/nvcc.h"
 #include "compile/nvrtc.h"
 #include "compile/signatures.h"
-#include "prepare/prepare.h"
-
 #include "inspect/image.h"
+#include "prepare/prepare.h"
 
 struct toolchain {
     const struct compiler *compiler;
@@ -82,14 +81,14 @@ static bool choose_arch(struct compilation *compilation, struct strings archs, s
 }
 
 static struct strings request_options(struct arena *arena, const struct build_request *request) {
-    static const char *const none[] = {NULL};
+
     bool for_signature = request->purpose == BUILD_SIGNATURE;
-    struct strings options =
-        flags_without(arena, request->options, for_signature ? back_end_options : none);
+    struct strings options = flags_without(
+        arena, request->options, for_signature ? back_end_options : (const char *[]){NULL});
     FOR_EACH (define, request->defines)
-        LIST_ADD(arena, options, arena_printf(arena, "-D%s=%s", define->name, define->value));
+        strings_printf(arena, &options, "-D%s=%s", define->name, define->value);
     FOR_EACH (folder, request->include)
-        LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
+        strings_printf(arena, &options, "-I%s", *folder);
     if (for_signature)
         LIST_ADD(arena, options, "-G");
     /* The source must see the macros of the timed build. */
@@ -103,10 +102,9 @@ static struct strings request_options(struct arena *arena, const struct build_re
 }
 
 /* Returns false. */
-static bool explain_failure(const struct compilation *compilation, const char *log,
-                            struct error *err) {
+static bool explain_failure(const struct compilation *compilation, struct error *err) {
     struct arena *arena = compilation->arena;
-    struct diagnostic first = *diagnostics_errors(arena, log).items;
+    struct diagnostic first = *diagnostics_errors(arena, compilation->result.log).items;
     if (text_equal(first.file, KERNEL_NAMES_FILE) && compilation->main.kernels.count) {
         compilation->build->figures.log = ""; /* it is about text that the user never wrote */
         return kernels_explain_name(compilation, &first, err);
@@ -123,10 +121,10 @@ static bool explain_failure(const struct compilation *compilation, const char *l
 }
 
 /* Fills in what the image holds. */
-static bool inspect(const struct compilation *compilation, const struct invocation_result *result,
-                    struct error *err) {
+static bool inspect(const struct compilation *compilation, struct error *err) {
     struct arena *arena = compilation->arena;
     struct build *build = compilation->build;
+    const struct invocation_result *result = &compilation->result;
     bool for_signature = compilation->request->purpose == BUILD_SIGNATURE;
     build->kind = compilation->main.arch.is_ptx ? IMAGE_PTX : IMAGE_CUBIN;
     build->image = compilation->main.arch.is_ptx ? result->ptx : result->cubin;
@@ -254,8 +252,7 @@ static bool try_build(struct arena *arena, struct toolchain *toolchain,
     strings_extend(arena, &build->figures.options, compilation.postponed);
     build->figures.log = diagnostics_log(arena, result->log, request->options);
     ok = ok && defines_check(&compilation, err) &&
-         (result->succeeded ? inspect(&compilation, result, err)
-                            : explain_failure(&compilation, result->log, err));
+         (result->succeeded ? inspect(&compilation, err) : explain_failure(&compilation, err));
     headers_list_dependencies(compilation.main.headers, build);
     if (!ok)
         return false;

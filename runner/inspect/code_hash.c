@@ -135,7 +135,7 @@ static void add_symbol(struct description *description, const struct cubin_symbo
     struct arena *arena = description->arena;
     const struct cubin_section *section = symbol->section;
     if (!section) {
-        add_bytes(description, (struct blob){symbol->name, strlen(symbol->name)});
+        add_bytes(description, blob_of(symbol->name));
     } else if (section->function == symbol) {
         add_function(description, symbol);
     } else if (section->function) {

@@ -46,8 +46,7 @@ static struct source *split_files(struct arena *arena, const struct listing *lis
     struct source *sources = NEW_ARRAY(arena, struct source, listing->files.count);
     for (size_t i = 0; i < listing->files.count; i++) {
         const char *text = listing->files.items[i].text;
-        sources[i] = (struct source){hash_hex(arena, (struct blob){text, strlen(text)}),
-                                     text_split(arena, text, '\n')};
+        sources[i] = (struct source){hash_hex(arena, blob_of(text)), text_split(arena, text, '\n')};
     }
     return sources;
 }

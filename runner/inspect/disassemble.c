@@ -1,7 +1,6 @@
 #include "inspect/disassemble.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -26,8 +25,7 @@ static const char *entry_path(struct arena *arena, const char *program, struct b
     const char *key =
         arena_printf(arena, "%s %s %s %lld %lld", JITSCOPE_VERSION, hash_hex(arena, cubin), program,
                      (long long)status.st_size, (long long)status.st_mtime);
-    return arena_printf(arena, "%s/sass/%s", folder,
-                        hash_hex(arena, (struct blob){key, strlen(key)}));
+    return arena_printf(arena, "%s/sass/%s", folder, hash_hex(arena, blob_of(key)));
 }
 
 /* An entry is a checksum and then the text. */
@@ -109,7 +107,7 @@ static void add_note(struct lister *lister, const char *part, const char *reason
     const char *before = lister->listing->note;
     const char *note = arena_printf(arena, "%s%sThere is no %s, because %s.", before ? before : "",
                                     before ? " " : "", part, reason);
-    lister->listing->note = unicode_repair(arena, (struct blob){note, strlen(note)});
+    lister->listing->note = unicode_repair_text(arena, note);
 }
 
 bool listing_make(struct arena *arena, const struct listing_input *input, struct listing *listing,

@@ -31,7 +31,7 @@ enum meaning {
     ADDRESS,
     BLOCK,
     STRING,
-    STRING_OFFSET,
+    STRING_REF,
     LOCAL_REF,
     GLOBAL_REF,
     SET
@@ -42,18 +42,14 @@ static const struct form {
     enum meaning meaning;
     size_t width;
 } forms[] = {
-    [0x01] = {ADDRESS},       [0x03] = {BLOCK, 2},
-    [0x04] = {BLOCK, 4},      [0x05] = {NUMBER, 2},
-    [0x06] = {NUMBER, 4},     [0x07] = {NUMBER, 8},
-    [0x08] = {STRING},        [0x09] = {BLOCK, 0},
-    [0x0a] = {BLOCK, 1},      [0x0b] = {NUMBER, 1},
-    [0x0c] = {NUMBER, 1},     [0x0d] = {SIGNED, 0},
-    [0x0f] = {NUMBER, 0},     [0x0e] = {STRING_OFFSET, 4},
-    [0x10] = {GLOBAL_REF, 4}, [0x11] = {LOCAL_REF, 1},
-    [0x12] = {LOCAL_REF, 2},  [0x13] = {LOCAL_REF, 4},
-    [0x14] = {LOCAL_REF, 8},  [0x15] = {LOCAL_REF, 0},
-    [0x17] = {NUMBER, 4},     [0x18] = {BLOCK, 0},
-    [0x19] = {SET},
+    [0x01] = {ADDRESS},      [0x03] = {BLOCK, 2},      [0x04] = {BLOCK, 4},
+    [0x05] = {NUMBER, 2},    [0x06] = {NUMBER, 4},     [0x07] = {NUMBER, 8},
+    [0x08] = {STRING},       [0x09] = {BLOCK, 0},      [0x0a] = {BLOCK, 1},
+    [0x0b] = {NUMBER, 1},    [0x0c] = {NUMBER, 1},     [0x0d] = {SIGNED, 0},
+    [0x0f] = {NUMBER, 0},    [0x0e] = {STRING_REF, 4}, [0x10] = {GLOBAL_REF, 4},
+    [0x11] = {LOCAL_REF, 1}, [0x12] = {LOCAL_REF, 2},  [0x13] = {LOCAL_REF, 4},
+    [0x14] = {LOCAL_REF, 8}, [0x15] = {LOCAL_REF, 0},  [0x17] = {NUMBER, 4},
+    [0x18] = {BLOCK, 0},     [0x19] = {SET},
 };
 
 struct cursor {
@@ -149,7 +145,7 @@ static struct value read_value(struct parser *parser, uint64_t code) {
     }
     if (form.meaning == BLOCK)
         value.block = take_bytes(info, value.number);
-    if (form.meaning == STRING_OFFSET)
+    if (form.meaning == STRING_REF)
         value.string = bytes_string(parser->strings, value.number);
     if (form.meaning == LOCAL_REF)
         value.number += parser->unit_offset;

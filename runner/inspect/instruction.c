@@ -14,24 +14,18 @@ static size_t word_length(const char *at) {
     return size;
 }
 
-/* What stands for a word whose number is the compiler's free choice; NULL for any other word. */
-static const char *placeholder(const char *word) {
-    static const char *const numbered[] = {"R", "UR", "P", "UP", "B", "SB", "__local_depot"};
+/* A word without its number, where that is the compiler's free choice. */
+static struct blob without_number(const char *word) {
+    if (text_starts_any(word, (const char *[]){".L_", "$L", "BB", NULL}))
+        return blob_of("label");
+    struct blob letters = {word, strcspn(word, digits)};
+    const char *number = word + letters.size;
+    if (!*number || number[strspn(number, digits)])
+        return blob_of(word);
     /* Compilers differ in whether a float lives in %f or %r; the opcode has the type. */
-    static const char *const virtual[] = {"%r",  "%rs", "%rd", "%rq", "%f",
-                                          "%fd", "%h",  "%hh", "%p"};
-    if (text_starts(word, ".L_") || text_starts(word, "$L") || text_starts(word, "BB"))
-        return "label";
-    size_t letters = strcspn(word, digits);
-    if (!word[letters] || word[letters + strspn(word + letters, digits)])
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(numbered); i++)
-        if (strlen(numbered[i]) == letters && text_starts(word, numbered[i]))
-            return numbered[i];
-    for (size_t i = 0; i < COUNT_OF(virtual); i++)
-        if (strlen(virtual[i]) == letters && text_starts(word, virtual[i]))
-            return "%";
-    return NULL;
+    if (text_among(letters, "%r %rs %rd %rq %f %fd %h %hh %p"))
+        return blob_of("%");
+    return text_among(letters, "R UR P UP B SB __local_depot") ? letters : blob_of(word);
 }
 
 /* The length of a place on the stack, or in a table that the compiler lays out; else 0. */
@@ -49,13 +43,14 @@ const char *instruction_shape(struct arena *arena, const char *text, const char 
     struct text shape = {.arena = arena};
     for (const char *at = text; *at;) {
         size_t address = address_length(at), size = address ? address : word_length(at);
-        const char *word = arena_copy(arena, at, size += size == 0), *replaced = placeholder(word);
+        const char *word = arena_copy(arena, at, size += size == 0);
+        struct blob kept = without_number(word);
         if (address)
             text_add(&shape, *at == 'c' ? "table" : "stack");
         else if (text_equal(word, kernel) && at > text)
             text_add(&shape, "kernel");
         else if (!text_equal(word, ".reuse"))
-            text_add(&shape, replaced ? replaced : word);
+            text_append(&shape, kept.data, kept.size);
         at += size;
     }
     return text_string(&shape);

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-
 #include "inspect/names.h"
 
 enum { MAX_SOURCE_BYTES = 4 << 20, NOT_THE_USERS = -1 };
@@ -12,9 +11,8 @@ enum { MAX_SOURCE_BYTES = 4 << 20, NOT_THE_USERS = -1 };
 int64_t lister_add_file(struct lister *lister, const char *path, struct blob text) {
     struct arena *arena = lister->arena;
     text = unicode_decode(arena, text);
-    LIST_ADD(
-        arena, lister->listing->files,
-        {unicode_repair(arena, (struct blob){path, strlen(path)}), unicode_repair(arena, text)});
+    LIST_ADD(arena, lister->listing->files,
+             {unicode_repair_text(arena, path), unicode_repair(arena, text)});
     return (int64_t)lister->listing->files.count - 1;
 }
 
@@ -44,12 +42,8 @@ static bool is_library(struct arena *arena, const char *path) {
 
 /* Line information can name any file, and what is read here ends up in reports. */
 static bool is_source(const char *path) {
-    static const char *const endings[] = {".cu", ".cuh", ".h",   ".hh",  ".hpp", ".hxx", ".c",
-                                          ".cc", ".cpp", ".inc", ".inl", ".ipp", ".tpp"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends(path, endings[i]))
-            return true;
-    return false;
+    return text_among(blob_of(strrchr(path, '.')),
+                      ".cu .cuh .h .hh .hpp .hxx .c .cc .cpp .inc .inl .ipp .tpp");
 }
 
 static int64_t find_file(struct lister *lister, const char *path) {
@@ -93,6 +87,6 @@ const char *lister_name(struct lister *lister, struct blob symbol) {
 
 void lister_add(struct lister *lister, struct listing_lines *lines, struct listing_line place,
                 const char *text) {
-    place.text = unicode_repair(lister->arena, (struct blob){text, strlen(text)});
+    place.text = unicode_repair_text(lister->arena, text);
     LIST_ADD(lister->arena, *lines, place);
 }

@@ -91,8 +91,7 @@ static void read_function(struct reader *reader, const struct ptx_function *func
     struct lister *lister = reader->lister;
     struct listing_lines *lines = &lister->listing->ptx;
     const struct listing_line nowhere = {0};
-    const char *name =
-        lister_name(lister, (struct blob){function->symbol, strlen(function->symbol)});
+    const char *name = lister_name(lister, blob_of(function->symbol));
     lister_add(lister, lines, nowhere, arena_printf(lister->arena, "%s():", name));
     reader->place = nowhere;
     struct blob rest = function->body, line;

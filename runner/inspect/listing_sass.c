@@ -134,8 +134,7 @@ bool listing_read_sass(struct lister *lister, const char *text, struct error *er
             return error_input(err, "nvdisasm's output lacks %s", section->name);
         }
         struct reader reader = {lister, &lister->listing->sass};
-        read_section(&reader, (struct blob){start, strlen(start)},
-                     sass_trim(section->bytes, cubin.arch.number).size);
+        read_section(&reader, blob_of(start), sass_trim(section->bytes, cubin.arch.number).size);
     }
     return true;
 }

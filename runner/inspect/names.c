@@ -109,14 +109,12 @@ const char *names_plain(struct arena *arena, const char *name) {
 
 void names_add_variable(struct arena *arena, struct signature *signature, const char *symbol,
                         int64_t bytes, bool is_constant) {
-    static const char *const foreign[] = {"__cudart_", "nv::target::", "cuda::", "thrust::"};
+    static const char *const foreign[] = {"__cudart_", "nv::target::", "cuda::", "thrust::", NULL};
     if (strchr(symbol, '$'))
         return;
     const char *name = names_source(arena, symbol);
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (text_starts(name, foreign[i]))
-            return;
-    LIST_ADD(arena, signature->variables, {symbol, name, bytes, is_constant});
+    if (!text_starts_any(name, foreign))
+        LIST_ADD(arena, signature->variables, {symbol, name, bytes, is_constant});
 }
 
 /* Spaces do not count, nor the suffix in a literal such as 8u. */

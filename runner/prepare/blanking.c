@@ -46,11 +46,6 @@ static void blank_declarations(struct arena *arena, const struct translation_uni
         }
 }
 
-static void add_once(struct arena *arena, struct strings *list, const char *name) {
-    if (!strings_contain(*list, name))
-        LIST_ADD(arena, *list, name);
-}
-
 struct blanked blanking_run(struct arena *arena, const struct translation_unit *unit,
                             const struct expansion *expansion, struct reachable_goal goal) {
     struct blanked blanked = {NEW_ARRAY(arena, struct blob, unit->files.count),
@@ -67,17 +62,17 @@ struct blanked blanking_run(struct arena *arena, const struct translation_unit *
     FOR_EACH (include, unit->includes) {
         if (include->kind == INCLUDE_SHIM ||
             (include->kind == INCLUDE_TOOLKIT && shims_keeps(include->name, words))) {
-            add_once(arena, &kept, include->name);
+            strings_add_once(arena, &kept, include->name);
             continue;
         }
         const struct token *directive = include->at.first;
         blank(place_of(&blanked, include->at),
               (size_t)(token_directive_end(directive)->start - directive->start));
         lost_toolkit_header |= include->kind != INCLUDE_HOST;
-        add_once(arena,
-                 include->kind == INCLUDE_MISSING ? &blanked.missing_headers
-                                                  : &blanked.host_headers,
-                 include->name);
+        strings_add_once(arena,
+                         include->kind == INCLUDE_MISSING ? &blanked.missing_headers
+                                                          : &blanked.host_headers,
+                         include->name);
     }
     blanked.prelude = shims_prelude(arena, words, kept, lost_toolkit_header);
     return blanked;

@@ -91,7 +91,7 @@ const char *diagnostics_place(struct arena *arena, const struct build_request *r
 }
 
 static const char *shortened(struct arena *arena, const char *text, size_t columns) {
-    text = unicode_repair(arena, (struct blob){text, strlen(text)});
+    text = unicode_repair_text(arena, text);
     size_t size = unicode_prefix(text, columns);
     return arena_printf(arena, "%.*s%s", (int)size, text, text[size] ? "..." : "");
 }
@@ -122,7 +122,7 @@ const char *diagnostics_log(struct arena *arena, const char *log, struct strings
         if (!whole && (text_starts(*line, "ptxas info") || text_starts(*line, "info    :") ||
                        strstr(*line, " bytes stack frame, ")))
             continue;
-        const char *repaired = unicode_repair(arena, (struct blob){*line, strlen(*line)});
+        const char *repaired = unicode_repair_text(arena, *line);
         if (text.size + strlen(repaired) + sizeof cut >= LOG_LIMIT_BYTES) {
             text_add(&text, cut);
             break;

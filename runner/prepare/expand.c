@@ -232,7 +232,7 @@ struct expansion expand_unit(struct arena *arena, const struct translation_unit 
     struct expander expander = {arena, {.arena = arena}};
     FOR_EACH (pair, defines) {
         const char *line = arena_printf(arena, "#define %s %s", pair->name, pair->value);
-        define(&expander, tokens_read(arena, (struct blob){line, strlen(line)}).items + 2);
+        define(&expander, tokens_read(arena, blob_of(line)).items + 2);
     }
     if (!unit->segments.count)
         return expander.out;

@@ -6,7 +6,6 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "prepare/blanking.h"
-
 #include "prepare/diagnostics.h"
 #include "prepare/preprocess.h"
 #include "prepare/shims.h"
@@ -55,20 +54,18 @@ struct strings prepare_options(struct headers *headers, struct strings given) {
             LIST_ADD(arena, options, *option);
     LIST_ADD(arena, options, "-I" SHIM_FOLDER);
     FOR_EACH (folder, libraries)
-        LIST_ADD(arena, options, arena_printf(arena, "-I%s", *folder));
-    FOR_EACH (folder, headers->toolkit)
-        LIST_ADD(arena, libraries, *folder);
+        strings_printf(arena, &options, "-I%s", *folder);
+    strings_extend(arena, &libraries, headers->toolkit);
     headers->toolkit = libraries;
     /* For constants and constexpr functions, which nvcc shares between host and device. */
-    if (!strings_contain(options, "-default-device"))
-        LIST_ADD(arena, options, "-default-device");
+    strings_add_once(arena, &options, "-default-device");
     return options;
 }
 
 static struct blob open_prepared(void *context, const char *path, struct blob content) {
     const struct preparation *preparation = context;
     if (text_equal(path, SHIM_PRELUDE))
-        return (struct blob){preparation->blanked.prelude, strlen(preparation->blanked.prelude)};
+        return blob_of(preparation->blanked.prelude);
     if (text_starts(path, SHIM_FOLDER "/"))
         return shims_header(preparation->arena, path + strlen(SHIM_FOLDER "/"));
     const struct unit_file *file = unit_find_file(&preparation->unit, path);

@@ -1,7 +1,5 @@
 #include "prepare/reachable.h"
 
-#include <string.h>
-
 #include "prepare/shims.h"
 
 static const char library_namespaces[] = "nvcuda cooperative_groups cg cub cuda";
@@ -22,11 +20,6 @@ struct search {
     int library_depth;
     struct reachable out;
 };
-
-static bool is_library(const char *name) {
-    return name &&
-           token_among(&(struct token){.start = name, .size = strlen(name)}, library_namespaces);
-}
 
 static enum fate *fate_of(const struct search *search, const struct token *token) {
     return &search->out.fates[token - search->tokens.items];
@@ -141,7 +134,7 @@ static void mention(struct search *search, const char *word) {
         return;
     map_put(&search->mentioned, word, word);
     const struct namesakes *namesakes = map_get(&search->by_name, word);
-    if (!namesakes || is_library(word))
+    if (!namesakes || text_among(blob_of(word), library_namespaces))
         LIST_ADD(search->arena, search->out.outside_words, word);
     if (namesakes)
         FOR_EACH (declaration, *namesakes)
@@ -214,7 +207,8 @@ static bool is_available(const struct search *search, const struct declaration *
 
 static void keep_frame(struct search *search, const struct declaration *frame) {
     set_fate(search, frame->first, frame->end, FATE_KEPT);
-    if (!search->library && frame->names.count && is_library(frame->names.items[0]))
+    if (!search->library && frame->names.count &&
+        text_among(blob_of(frame->names.items[0]), library_namespaces))
         search->library = frame->names.items[0];
     if (search->library)
         search->library_depth += token_is(frame->end - 1, "{") - token_is(frame->first, "}");
@@ -244,7 +238,9 @@ static void place(struct search *search, const struct declaration *declaration) 
         return;
     }
     /* A specialisation of the toolkit's templates is used by code that is not read here. */
-    const char *library = is_library(declaration->owner) ? declaration->owner : search->library;
+    const char *library = text_among(blob_of(declaration->owner), library_namespaces)
+                              ? declaration->owner
+                              : search->library;
     if (library && kind != DECLARATION_USING)
         file_under(search, library, declaration);
     if (kind != DECLARATION_USING && declaration->owner &&
@@ -272,7 +268,7 @@ struct reachable reachable_find(struct arena *arena, struct tokens tokens,
     FOR_EACH (declaration, declarations)
         place(&search, declaration);
     FOR_EACH (kernel, goal.kernels) {
-        struct tokens words = tokens_read(arena, (struct blob){*kernel, strlen(*kernel)});
+        struct tokens words = tokens_read(arena, blob_of(*kernel));
         FOR_EACH (word, words)
             if (word->kind == TOKEN_WORD)
                 mention(&search, token_text(arena, word));

@@ -138,13 +138,7 @@ bool token_equal(const struct token *a, const struct token *b) {
 }
 
 bool token_among(const struct token *token, const char *words) {
-    while (*words) {
-        size_t size = (size_t)(strchrnul(words, ' ') - words);
-        if (size == token->size && memcmp(words, token->start, size) == 0)
-            return true;
-        words += size + (words[size] != '\0');
-    }
-    return false;
+    return text_among((struct blob){token->start, token->size}, words);
 }
 
 const char *token_text(struct arena *arena, const struct token *token) {

@@ -153,8 +153,7 @@ static void put_line(struct line line, const struct results *results, const stru
 
 static void add_names(struct arena *arena, struct strings *names, struct pairs pairs) {
     FOR_EACH (pair, pairs)
-        if (!strings_contain(*names, pair->name))
-            LIST_ADD(arena, *names, pair->name);
+        strings_add_once(arena, names, pair->name);
 }
 
 struct blob csv_write(struct arena *arena, const struct results *results) {

@@ -8,41 +8,39 @@
 
 enum { MAX_OPCODES = 8 };
 
+#define MIX(member) offsetof(struct mix, member)
 static const struct figure {
     const char *name;
     size_t offset; /* of an int64_t in struct mix */
 } mix_figures[] = {
-#define MIX(name, member)                                                                          \
-    { name, offsetof(struct mix, member) }
-    MIX("FP16", fp16),
-    MIX("FP32", fp32),
-    MIX("FP64", fp64),
-    MIX("fused multiply-adds", fma),
-    MIX("integer", integer),
-    MIX("special-function", special),
-    MIX("tensor", tensor),
-    MIX("conversions", conversions),
-    MIX("branches", branches),
-    MIX("barriers", barriers),
-    MIX("atomics", atomics),
-    MIX("8-bit loads", loads.b8),
-    MIX("16-bit loads", loads.b16),
-    MIX("32-bit loads", loads.b32),
-    MIX("64-bit loads", loads.b64),
-    MIX("128-bit loads", loads.b128),
-    MIX("256-bit loads", loads.b256),
-    MIX("read-only loads", readonly_loads),
-    MIX("8-bit stores", stores.b8),
-    MIX("16-bit stores", stores.b16),
-    MIX("32-bit stores", stores.b32),
-    MIX("64-bit stores", stores.b64),
-    MIX("128-bit stores", stores.b128),
-    MIX("256-bit stores", stores.b256),
-    MIX("shared loads", shared_loads),
-    MIX("shared stores", shared_stores),
-    MIX("local loads", local_loads),
-    MIX("local stores", local_stores),
-#undef MIX
+    {"FP16", MIX(fp16)},
+    {"FP32", MIX(fp32)},
+    {"FP64", MIX(fp64)},
+    {"fused multiply-adds", MIX(fma)},
+    {"integer", MIX(integer)},
+    {"special-function", MIX(special)},
+    {"tensor", MIX(tensor)},
+    {"conversions", MIX(conversions)},
+    {"branches", MIX(branches)},
+    {"barriers", MIX(barriers)},
+    {"atomics", MIX(atomics)},
+    {"8-bit loads", MIX(loads.b8)},
+    {"16-bit loads", MIX(loads.b16)},
+    {"32-bit loads", MIX(loads.b32)},
+    {"64-bit loads", MIX(loads.b64)},
+    {"128-bit loads", MIX(loads.b128)},
+    {"256-bit loads", MIX(loads.b256)},
+    {"read-only loads", MIX(readonly_loads)},
+    {"8-bit stores", MIX(stores.b8)},
+    {"16-bit stores", MIX(stores.b16)},
+    {"32-bit stores", MIX(stores.b32)},
+    {"64-bit stores", MIX(stores.b64)},
+    {"128-bit stores", MIX(stores.b128)},
+    {"256-bit stores", MIX(stores.b256)},
+    {"shared loads", MIX(shared_loads)},
+    {"shared stores", MIX(shared_stores)},
+    {"local loads", MIX(local_loads)},
+    {"local stores", MIX(local_stores)},
 };
 
 /* A figure of one trial. Its text is NULL when it was not measured. */
@@ -87,7 +85,7 @@ static void add_figures(struct arena *arena, struct section *section, const stru
     struct strings parts = {0};
     FOR_EACH (entry, entries)
         if (entry->text && !text_equal(entry->text, "0"))
-            LIST_ADD(arena, parts, arena_printf(arena, "%s %s", entry->name, entry->text));
+            strings_printf(arena, &parts, "%s %s", entry->name, entry->text);
     section_add_text(arena, section, "note", TONE_PLAIN, text_join(arena, parts, ", "));
 }
 
@@ -119,16 +117,13 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
         if (parts.count == MAX_OPCODES)
             more++;
         else if (on_left && on_right)
-            LIST_ADD(
-                arena, parts,
-                arena_printf(arena, "%s×%" PRId64 "→%" PRId64, opcode->name, counts[0], counts[1]));
+            strings_printf(arena, &parts, "%s×%" PRId64 "→%" PRId64, opcode->name, counts[0],
+                           counts[1]);
         else
-            LIST_ADD(arena, parts,
-                     arena_printf(arena, "%s×%" PRId64, opcode->name, counts[on_right]));
+            strings_printf(arena, &parts, "%s×%" PRId64, opcode->name, counts[on_right]);
     }
     if (more)
-        LIST_ADD(arena, parts,
-                 arena_printf(arena, "and %zu more kind%s", more, units_plural((double)more)));
+        strings_printf(arena, &parts, "and %zu more kind%s", more, units_plural((double)more));
     if (parts.count)
         LIST_ADD(arena, section->blocks,
                  {"note", .label = label, .text = text_join(arena, parts, ", ")});

@@ -34,10 +34,8 @@ static struct printer start_printer(struct arena *arena, struct diff_view view,
 }
 
 static const char *safe(const struct printer *printer, const char *text) {
-    char *copy = arena_strdup(printer->out.arena, text ? text : "");
-    for (char *tab = copy; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    return unicode_printable(printer->out.arena, copy, false);
+    struct arena *arena = printer->out.arena;
+    return unicode_printable(arena, text_blank(arena, text ? text : "", "\t"), false);
 }
 
 static void put(struct printer *printer, const char *text, const char *code) {

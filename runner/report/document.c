@@ -94,21 +94,24 @@ void section_add_text(struct arena *arena, struct section *section, const char *
         LIST_ADD(arena, section->blocks, {role, .text = text, .tone = tone});
 }
 
-static bool starts_command(const char *at) {
-    static const char *const starts[] = {"jitscope diff ",    "jitscope run ",   "jitscope report ",
-                                         "jitscope compare ", "jitscope merge ", "jitscope doctor",
-                                         "pip install ",      "python3 -m ",     "sudo ",
-                                         "nvidia-smi -",      "apt install ",    "./dev "};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (text_starts(at, starts[i]))
-            return true;
-    return false;
-}
+static const char *const command_starts[] = {"jitscope diff ",
+                                             "jitscope run ",
+                                             "jitscope report ",
+                                             "jitscope compare ",
+                                             "jitscope merge ",
+                                             "jitscope doctor",
+                                             "pip install ",
+                                             "python3 -m ",
+                                             "sudo ",
+                                             "nvidia-smi -",
+                                             "apt install ",
+                                             "./dev ",
+                                             NULL};
 
 /* A command that two spaces set apart runs to the end of its line; one in quotes to their end;
  * and one inside a sentence to the first punctuation outside quotes. */
 size_t document_command_length(const char *text, const char *at) {
-    if ((at > text && !strchr(" \n(`\"", at[-1])) || !starts_command(at))
+    if ((at > text && !strchr(" \n(`\"", at[-1])) || !text_starts_any(at, command_starts))
         return 0;
     size_t line = strcspn(at, "\n");
     if (at - text >= 2 && at[-1] == ' ' && at[-2] == ' ')

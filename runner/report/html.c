@@ -51,8 +51,7 @@ static void add_data(struct text *out, const char *id, json_t *json) {
 }
 
 static json_t *string_json(struct arena *arena, const char *text) {
-    return text ? json_string(unicode_repair(arena, (struct blob){text, strlen(text)}))
-                : json_null();
+    return text ? json_string(unicode_repair_text(arena, text)) : json_null();
 }
 
 static json_t *ranking_json(const struct results *results, const struct ranking *ranking) {

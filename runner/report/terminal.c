@@ -62,10 +62,8 @@ static void put_broken(struct pen *pen, const char *text, const char *code, size
 
 /* Lines that are safe to print, with tabs as spaces. */
 static struct strings safe_lines(const struct pen *pen, const char *text) {
-    char *copy = arena_strdup(pen->out.arena, unicode_printable(pen->out.arena, text, true));
-    for (char *tab = copy; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    return text_split(pen->out.arena, copy, '\n');
+    struct arena *arena = pen->out.arena;
+    return text_split(arena, text_blank(arena, unicode_printable(arena, text, true), "\t"), '\n');
 }
 
 static void put_words(struct pen *pen, const char *line, const char *code) {
