@@ -54,7 +54,7 @@ bool channel_receive(struct arena *arena, int end, const struct layout *layout, 
 size_t channel_wait(const int *ends, size_t count, int timeout_ms) {
     struct pollfd polled[count + 1];
     for (size_t i = 0; i < count; i++)
-        polled[i] = (struct pollfd){ends[i], POLLIN, 0};
+        polled[i] = (struct pollfd){.fd = ends[i], .events = POLLIN};
     poll(polled, count, timeout_ms);
     size_t ready = 0;
     while (ready < count && !polled[ready].revents)

@@ -26,7 +26,7 @@ uint64_t clock_cpu_ns(void) {
 }
 
 void clock_sleep_ms(int ms) {
-    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000L}, NULL);
+    nanosleep(&(struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000L}, NULL);
 }
 
 const char *clock_timestamp(struct arena *arena) {

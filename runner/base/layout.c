@@ -10,9 +10,13 @@ static LAYOUT(pair_layout, FIELD(STRING, name), FIELD(STRING, value));
 #undef SELF
 
 static const struct layout string_layout = {
-    sizeof(char *), &(const struct field){.kind = FIELD_STRING, .size = sizeof(char *)}, 1};
+    .size = sizeof(char *),
+    .fields = &(const struct field){.kind = FIELD_STRING, .size = sizeof(char *)},
+    .count = 1};
 static const struct layout double_layout = {
-    sizeof(double), &(const struct field){.kind = FIELD_NUMBER, .size = sizeof(double)}, 1};
+    .size = sizeof(double),
+    .fields = &(const struct field){.kind = FIELD_NUMBER, .size = sizeof(double)},
+    .count = 1};
 
 const char *pairs_get(struct pairs pairs, const char *name) {
     FOR_EACH (pair, pairs)
@@ -170,7 +174,7 @@ static bool unpack_struct(struct reader *reader, const struct layout *layout, vo
 
 bool layout_unpack(struct arena *arena, struct blob bytes, const struct layout *layout,
                    void *value) {
-    struct reader reader = {arena, bytes};
+    struct reader reader = {.arena = arena, .rest = bytes};
     memset(value, 0, layout->size);
     return unpack_struct(&reader, layout, value) && reader.rest.size == 0;
 }

@@ -34,5 +34,5 @@ void map_put(struct map *map, const char *key, const void *value) {
         grow(map);
     struct map_slot *slot = find_slot(map, key);
     map->count += !slot->key;
-    *slot = (struct map_slot){key, value};
+    *slot = (struct map_slot){.key = key, .value = value};
 }

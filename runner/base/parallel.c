@@ -21,7 +21,7 @@ static void *take_turns(void *shared) {
 
 void parallel_for(size_t count, size_t threads, void (*work)(void *context, size_t index),
                   void *context) {
-    struct loop loop = {0, count, work, context};
+    struct loop loop = {.count = count, .work = work, .context = context};
     pthread_t others[MOST_THREADS];
     size_t started = 0;
     while (started + 1 < threads && started + 1 < count && started < MOST_THREADS &&

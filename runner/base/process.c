@@ -136,18 +136,20 @@ bool process_capture(struct arena *arena, struct strings argv, double timeout_s,
     pid_t pid = 0;
     bool ok = (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0) ||
               error_machine(err, "cannot run %s: %s", argv.items[0], strerror(errno));
-    struct process_spec spec = {argv, .fds = {0, out[1], errors[1]}};
+    struct process_spec spec = {.argv = argv, .fds = {0, out[1], errors[1]}};
     ok = ok && process_start(&spec, &pid, err);
     close(out[1]);
     close(errors[1]);
     if (ok) {
         struct text texts[2] = {{.arena = arena}, {.arena = arena}};
-        ok =
-            drain((struct pollfd[]){{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}}, texts, timeout_s);
+        ok = drain((struct pollfd[]){{.fd = out[0], .events = POLLIN},
+                                     {.fd = errors[0], .events = POLLIN}},
+                   texts, timeout_s);
         if (!ok)
             process_kill(pid);
-        *output =
-            (struct process_output){text_blob(&texts[0]), text_blob(&texts[1]), process_wait(pid)};
+        *output = (struct process_output){.out = text_blob(&texts[0]),
+                                          .errors = text_blob(&texts[1]),
+                                          .wait_status = process_wait(pid)};
         if (!ok && interrupted)
             error_interrupted(err);
         else if (!ok)

@@ -36,8 +36,9 @@ void trim_folder(const char *path, size_t limit_bytes) {
         /* A hidden file is another run's write in progress, or what a killed run left. */
         if (entry->d_name[0] != '.')
             LIST_ADD(arena, entries,
-                     {arena_strdup(arena, entry->d_name), (size_t)info.st_size,
-                      (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9});
+                     {.name = arena_strdup(arena, entry->d_name),
+                      .bytes = (size_t)info.st_size,
+                      .used_s = (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9});
         else if (time(NULL) - info.st_mtim.tv_sec > ABANDONED_AFTER_S)
             unlinkat(dirfd(folder), entry->d_name, 0);
     }

@@ -35,12 +35,14 @@ static struct stamp stamp_of(const char *path) {
     /* A folder changes whenever a file is saved in it, jitscope's own outputs included. */
     if (stat(path, &info) != 0 || S_ISDIR(info.st_mode))
         return (struct stamp){0};
-    return (struct stamp){(int64_t)info.st_ino, info.st_size, nanoseconds(info.st_ctim)};
+    return (struct stamp){.inode = (int64_t)info.st_ino,
+                          .size = info.st_size,
+                          .changed_ns = nanoseconds(info.st_ctim)};
 }
 
 struct watch *watch_create(struct arena *arena) {
     struct watch *watch = NEW(arena, struct watch);
-    *watch = (struct watch){arena, {arena}, .begun_ns = INT64_MAX};
+    *watch = (struct watch){.arena = arena, .known.arena = arena, .begun_ns = INT64_MAX};
     return watch;
 }
 
@@ -65,7 +67,7 @@ void watch_begin(struct watch *watch) {
 void watch_add(struct watch *watch, const char *path) {
     if (map_get(&watch->known, path))
         return;
-    struct watched file = {arena_strdup(watch->arena, path), stamp_of(path)};
+    struct watched file = {.path = arena_strdup(watch->arena, path), .stamp = stamp_of(path)};
     if (file.stamp.changed_ns >= watch->begun_ns) /* perhaps after it was read */
         file.stamp = (struct stamp){0};
     map_put(&watch->known, file.path, file.path);

@@ -55,7 +55,11 @@ static void add_compiler(struct arena *arena, struct compilers *found, enum comp
     if (version)
         name = arena_printf(arena, "%s-%s", name, units_cuda_version(arena, version));
     LIST_ADD(arena, *found,
-             {kind, name, version, path, own_headers(arena, path_folder(arena, path))});
+             {.kind = kind,
+              .name = name,
+              .version = version,
+              .path = path,
+              .include = own_headers(arena, path_folder(arena, path))});
     for (struct compiler *at = &found->items[found->count - 1];
          at > found->items && at[-1].version < at->version; at--) {
         struct compiler newer = *at;

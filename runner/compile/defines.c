@@ -68,7 +68,7 @@ static bool find_definition(const struct compilation *compilation, struct diagno
                                     compilation->defines, found);
     struct blob trapped = with_traps(arena, probe.source, compilation->defines);
     probe.source = trapped.data ? trapped : probe.source;
-    probe.overlay = (struct overlay){open_with_traps, (void *)compilation};
+    probe.overlay = (struct overlay){.open = open_with_traps, .context = (void *)compilation};
     struct diagnostics errors = diagnostics_errors(arena, compilation_run(compilation, &probe).log);
     FOR_EACH (error, errors) {
         const char *name = strstr(error->message, TRAP);

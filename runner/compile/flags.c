@@ -40,12 +40,14 @@ static struct given recognise(struct arena *arena, const char *word) {
     const char *name = arena_copy(arena, word, length);
     for (const struct flag *flag = flag_table; flag->name; flag++)
         if (text_equal(flag->name, name) || text_equal(flag->alias, name))
-            return (struct given){flag, word[length] ? text_trim(arena, word + length + 1) : NULL,
-                                  word};
+            return (struct given){.flag = flag,
+                                  .value =
+                                      word[length] ? text_trim(arena, word + length + 1) : NULL,
+                                  .written = word};
     for (const struct flag *flag = flag_table; flag->name; flag++) {
         const char *stem = text_equal(flag->alias, "-isystem") ? flag->alias : flag->name;
         if (flag->value == VALUE_ATTACHED && text_starts(word, stem) && may_attach(flag, word))
-            return (struct given){flag, word + strlen(stem), word};
+            return (struct given){.flag = flag, .value = word + strlen(stem), .written = word};
     }
     return (struct given){.written = word};
 }
@@ -108,7 +110,7 @@ static bool add_targets(struct parser *parser, const char *value, bool is_gencod
         if (*word && !read_arch(parser, word, &arch))
             return false;
         if (*word)
-            LIST_ADD(parser->arena, parser->targets, {arch, source.number});
+            LIST_ADD(parser->arena, parser->targets, {.arch = arch, .source = source.number});
     }
     if (is_gencode && (!source.number || parser->targets.count == before))
         return error_input(parser->err, "-gencode takes arch=compute_XX,code=sm_XX, not \"%s\"",
@@ -126,7 +128,7 @@ static void choose_target(struct parser *parser) {
     struct arena *arena = parser->arena;
     struct flags *flags = parser->flags;
     if (parser->arch.number && !parser->has_code)
-        LIST_ADD(arena, parser->targets, {parser->arch});
+        LIST_ADD(arena, parser->targets, {.arch = parser->arch});
     const struct target *best = NULL;
     FOR_EACH (target, parser->targets)
         if (!best || preference(target->arch, parser->capability) >
@@ -238,7 +240,8 @@ static bool translate_one(struct parser *parser, struct strings words, size_t *a
 
 bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
                      int64_t capability, struct flags *flags, size_t *bad_word, struct error *err) {
-    struct parser parser = {arena, kind, capability, flags, .err = err};
+    struct parser parser = {
+        .arena = arena, .kind = kind, .capability = capability, .flags = flags, .err = err};
     *flags = (struct flags){0};
     for (size_t at = 0; at < words.count; at++) {
         *bad_word = at;

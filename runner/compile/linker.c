@@ -76,7 +76,8 @@ struct linker *linker_open(struct arena *arena, const struct compiler *compiler,
     struct library_symbol symbols[COUNT_OF(calls)];
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         symbols[i] = (struct library_symbol){
-            arena_printf(arena, "__nvJitLink%s_%d_0", calls[i].name, major), calls[i].offset};
+            .name = arena_printf(arena, "__nvJitLink%s_%d_0", calls[i].name, major),
+            .offset = calls[i].offset};
     struct linker *linker = NEW(arena, struct linker);
     linker->compiler = compiler;
     linker->device_runtime = find_in(arena, folders, "libcudadevrt.a");
@@ -120,7 +121,7 @@ static void add_code_options(struct arena *arena, struct strings given, struct s
 
 static struct strings link_options(struct arena *arena, const struct linker *linker,
                                    const struct invocation *invocation, bool is_lto) {
-    struct arch arch = {invocation->arch.number, invocation->arch.suffix};
+    struct arch arch = {.number = invocation->arch.number, .suffix = invocation->arch.suffix};
     struct strings options = {0};
     strings_printf(arena, &options, "-arch=%s", arch_name(arena, arch));
     /* Otherwise it may answer from the driver's cache. */

@@ -195,7 +195,7 @@ static void compile(struct run *run) {
 
 struct invocation_result nvcc_run(struct arena *arena, const struct compiler *nvcc,
                                   const struct invocation *invocation) {
-    struct run run = {arena, nvcc, invocation};
+    struct run run = {.arena = arena, .nvcc = nvcc, .invocation = invocation};
     struct error err;
     if (!workdir_open(arena, &run.workdir, &err))
         return (struct invocation_result){.log = arena_strdup(arena, err.message)};

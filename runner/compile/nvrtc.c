@@ -134,7 +134,8 @@ struct invocation_result nvrtc_run(struct arena *arena, const struct nvrtc *nvrt
     if (status == 0) {
         FOR_EACH (kernel, invocation->kernels)
             nvrtc->nvrtcAddNameExpression(program, *kernel);
-        struct file_server server = {open_file, notice_file, (void *)invocation};
+        struct file_server server = {
+            .open = open_file, .notice = notice_file, .context = (void *)invocation};
         intercept_serve(&server);
         uint64_t cpu_start_ns = clock_cpu_ns(), start_ns = clock_now_ns();
         status =
@@ -166,10 +167,10 @@ bool nvrtc_warm_up(struct nvrtc *nvrtc) {
                                  "#include \"" OVERLAY_FOLDER "/warm_up.h\"\n"
                                  "#endif\n";
     struct arena *arena = arena_create();
-    struct invocation invocation = {"warm_up.cu",
-                                    {source, strlen(source)},
+    struct invocation invocation = {.name = "warm_up.cu",
+                                    .source = blob_of(source),
                                     .headers = headers_create(arena, "/", (struct strings){0}),
-                                    .overlay = {open_warm_up_header}};
+                                    .overlay = {.open = open_warm_up_header}};
     struct strings archs = nvrtc_archs(arena, nvrtc);
     if (archs.count)
         arch_parse(archs.items[archs.count / 3], &invocation.arch);

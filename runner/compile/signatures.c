@@ -129,7 +129,8 @@ static bool kernels_are_fixed(const struct scan *scan, struct tokens tokens,
 
 struct blob signatures_stubs(struct arena *arena, const struct build_request *request) {
     struct text stubs = {.arena = arena};
-    struct scan scan = {arena, {.arena = arena}, {.arena = arena}, &stubs};
+    struct scan scan = {
+        .arena = arena, .macros.arena = arena, .aliases.arena = arena, .stubs = &stubs};
     scan.has_own_folders =
         request->include.count || flags_any(request->options, (const char *[]){"-I", NULL});
     scan.is_doubtful = flags_any(

@@ -167,16 +167,19 @@ static struct attempt compile_prepared(void *context, struct blob source, struct
     struct invocation_result result = compilation_run(compilation, invocation);
     if (!is_probe)
         compilation->result = result;
-    return (struct attempt){result.succeeded, result.log};
+    return (struct attempt){.succeeded = result.succeeded, .log = result.log};
 }
 
 static void prepare(struct compilation *compilation) {
     compilation->main.options =
         prepare_options(compilation->main.headers, compilation->main.options);
     compilation->result = (struct invocation_result){0};
-    struct prepare_input input = {compilation->request, compilation->source,
-                                  compilation->defines, compilation->main.headers,
-                                  compile_prepared,     compilation};
+    struct prepare_input input = {.request = compilation->request,
+                                  .source = compilation->source,
+                                  .defines = compilation->defines,
+                                  .headers = compilation->main.headers,
+                                  .compile = compile_prepared,
+                                  .context = compilation};
     struct prepared prepared = prepare_source(compilation->arena, input);
     compilation->result.log = prepared.attempt.log;
     compilation->advice = prepared.advice;
@@ -218,16 +221,18 @@ static bool link_if_needed(struct toolchain *toolchain, struct compilation *comp
 static bool try_build(struct arena *arena, struct toolchain *toolchain,
                       const struct build_request *request, struct build *build, struct error *err) {
     const struct compiler *compiler = toolchain->compiler;
-    struct compilation compilation = {arena,
-                                      compiler,
-                                      toolchain->nvrtc,
-                                      request,
-                                      headers_decode(arena, request->source),
-                                      defines_all(arena, request),
+    struct compilation compilation = {.arena = arena,
+                                      .compiler = compiler,
+                                      .nvrtc = toolchain->nvrtc,
+                                      .request = request,
+                                      .source = headers_decode(arena, request->source),
+                                      .defines = defines_all(arena, request),
                                       .build = build};
     compilation.main =
-        (struct invocation){path_name(request->name), compilation.source, request->kernels,
-                            request_options(arena, request),
+        (struct invocation){.name = path_name(request->name),
+                            .source = compilation.source,
+                            .kernels = request->kernels,
+                            .options = request_options(arena, request),
                             .headers = headers_create(
                                 arena, request->folder ? request->folder : "/", compiler->include)};
     layout_clear(&build_layout, build);
@@ -271,9 +276,12 @@ void toolchain_build(struct arena *arena, struct toolchain *toolchain,
     /* A signature may serve a whole sweep, so it must not fail for the sake of one value. */
     if (!ok && request->purpose == BUILD_SIGNATURE &&
         request->defines.count + request->options.count) {
-        struct build_request bare = {BUILD_SIGNATURE,  request->name,
-                                     request->folder,  signatures_stubs(arena, request),
-                                     request->kernels, .arch = request->arch};
+        struct build_request bare = {.purpose = BUILD_SIGNATURE,
+                                     .name = request->name,
+                                     .folder = request->folder,
+                                     .source = signatures_stubs(arena, request),
+                                     .kernels = request->kernels,
+                                     .arch = request->arch};
         ok = bare.source.data && try_build(arena, toolchain, &bare, build, &err);
         build->cacheable = false;
     }

@@ -58,7 +58,10 @@ bool workdir_run(struct arena *arena, const struct workdir *workdir, struct stri
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_machine(err, "cannot write %s: %s", path, strerror(errno));
-    struct process_spec spec = {argv, {environment, COUNT_OF(environment)}, {0, fd, fd}};
+    struct process_spec spec = {
+        .argv = argv,
+        .environment = {.items = environment, .count = COUNT_OF(environment)},
+        .fds = {0, fd, fd}};
     pid_t pid = 0;
     bool started = process_start(&spec, &pid, err);
     close(fd);

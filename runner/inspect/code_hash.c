@@ -155,7 +155,7 @@ static void add_symbol(struct description *description, const struct cubin_symbo
 }
 
 const char *code_hash(struct arena *arena, const struct cubin *cubin, struct strings kernels) {
-    struct description description = {arena, cubin, {.arena = arena}};
+    struct description description = {.arena = arena, .cubin = cubin, .text.arena = arena};
     description.places = NEW_ARRAY(arena, size_t, cubin->symbols.count);
     add_number(&description, (uint64_t)cubin->arch.number / 10);
     FOR_EACH (kernel, kernels)

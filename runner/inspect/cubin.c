@@ -67,8 +67,9 @@ static bool read_symbols(struct arena *arena, struct cubin *cubin) {
     Elf64_Sym entry;
     while (read_item(table, cubin->symbols.count, &entry, sizeof entry)) {
         struct cubin_symbol *symbol = &cubin->symbols.items[cubin->symbols.count++];
-        *symbol = (struct cubin_symbol){bytes_string(names, entry.st_name), NULL, entry.st_value,
-                                        entry.st_size};
+        *symbol = (struct cubin_symbol){.name = bytes_string(names, entry.st_name),
+                                        .offset = entry.st_value,
+                                        .size = entry.st_size};
         if (!symbol->name)
             return false;
         if (entry.st_shndx == SHN_UNDEF || entry.st_shndx >= cubin->sections.count)
@@ -109,8 +110,10 @@ static bool read_relocations(struct arena *arena, struct blob headers, size_t fi
             if (ELF64_R_SYM(entry.r_info) >= cubin->symbols.count)
                 return false;
             LIST_ADD(arena, target->relocations,
-                     {entry.r_offset, ELF64_R_TYPE(entry.r_info), (uint64_t)entry.r_addend,
-                      &cubin->symbols.items[ELF64_R_SYM(entry.r_info)]});
+                     {.offset = entry.r_offset,
+                      .kind = ELF64_R_TYPE(entry.r_info),
+                      .addend = (uint64_t)entry.r_addend,
+                      .symbol = &cubin->symbols.items[ELF64_R_SYM(entry.r_info)]});
         }
     }
     FOR_EACH (section, cubin->sections)
@@ -144,7 +147,8 @@ static struct arch read_arch(const Elf64_Ehdr *file, const struct cubin *cubin) 
     struct blob rest = cubin_section(cubin, ".nv.compat", "")->bytes;
     for (struct cubin_attribute attribute; cubin_take_attribute(&rest, &attribute);)
         is_specific |= attribute.id == COMPAT_IS_SPECIFIC && bytes_number(attribute.value, 0, 1);
-    return (struct arch){(int)(file->e_flags >> (is_old ? 0 : 8) & 0xff), is_specific ? 'a' : 0};
+    return (struct arch){.number = (int)(file->e_flags >> (is_old ? 0 : 8) & 0xff),
+                         .suffix = is_specific ? 'a' : 0};
 }
 
 bool cubin_read(struct arena *arena, struct blob bytes, struct cubin *cubin, struct error *err) {
@@ -167,7 +171,7 @@ bool cubin_read(struct arena *arena, struct blob bytes, struct cubin *cubin, str
 
 const struct cubin_section *cubin_section(const struct cubin *cubin, const char *prefix,
                                           const char *name) {
-    static const struct cubin_section empty = {""};
+    static const struct cubin_section empty = {.name = ""};
     const struct map *map = &cubin->sections_by_name;
     const struct cubin_section *found =
         map_get(map, arena_printf(map->arena, "%s%s", prefix, name));

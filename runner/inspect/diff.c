@@ -46,7 +46,8 @@ static struct source *split_files(struct arena *arena, const struct listing *lis
     struct source *sources = NEW_ARRAY(arena, struct source, listing->files.count);
     for (size_t i = 0; i < listing->files.count; i++) {
         const char *text = listing->files.items[i].text;
-        sources[i] = (struct source){hash_hex(arena, blob_of(text)), text_split(arena, text, '\n')};
+        sources[i] = (struct source){.hash = hash_hex(arena, blob_of(text)),
+                                     .lines = text_split(arena, text, '\n')};
     }
     return sources;
 }
@@ -86,7 +87,7 @@ static struct diff_side fill_buckets(struct arena *arena, const struct listing *
             bucket->source = text_trim(arena, source->lines.items[line->line - 1]);
         }
         uint64_t shape = hash_string(instruction_shape(scratch, line->text, kernel));
-        LIST_ADD(arena, bucket->instructions, {line->text, shape});
+        LIST_ADD(arena, bucket->instructions, {.text = line->text, .shape = shape});
         bucket->sum_of_shapes += shape;
     }
     if (buckets.count)
@@ -174,7 +175,8 @@ static void align(struct aligner *aligner, const struct instruction *a, size_t l
         while ((i < n || k < m) && (n == left || i < n / 2) && (m == right || k < m / 2)) {
             const uint16_t *here = aligner->lengths + i * (m + 1) + k;
             if (i < n && k < m && a[i].shape == b[k].shape) {
-                LIST_ADD(aligner->arena, aligner->group->rows, {{a[i++].text, b[k++].text}});
+                LIST_ADD(aligner->arena, aligner->group->rows,
+                         {.sides = {a[i++].text, b[k++].text}});
                 aligner->open[0] = aligner->open[1] = aligner->group->rows.count;
             } else if (k == m || (i < n && (here[m + 1] > here[1] ||
                                             (here[m + 1] == here[1] && left - i >= right - k)))) {
@@ -197,11 +199,11 @@ static void add_group(struct aligner *aligner, struct diff *diff, const struct b
     left = left ? left : &nothing;
     right = right ? right : &nothing;
     struct diff_group *group = aligner->group = LIST_PUSH(aligner->arena, diff->groups);
-    *group = (struct diff_group){either->file ? either->file->path : NULL,
-                                 either->source,
-                                 {left->line, right->line},
-                                 either->file ? NULL : either->function,
-                                 {left->instructions.count, right->instructions.count}};
+    *group = (struct diff_group){.path = either->file ? either->file->path : NULL,
+                                 .source = either->source,
+                                 .lines = {left->line, right->line},
+                                 .function = either->file ? NULL : either->function,
+                                 .counts = {left->instructions.count, right->instructions.count}};
     aligner->open[0] = aligner->open[1] = 0;
     align(aligner, left->instructions.items, group->counts[0], right->instructions.items,
           group->counts[1]);
@@ -273,9 +275,12 @@ struct diff_lines diff_lines_of(struct arena *arena, struct diff_side side,
     pair_buckets(arena, side, other);
     for (size_t i = 0; i < side.count && side.items[i]->file; i++) {
         const struct bucket *own = side.items[i], *partner = own->partner;
-        LIST_ADD(arena, lines,
-                 {own->file, own->line, own->instructions.count,
-                  by_line && (!partner || partner->sum_of_shapes != own->sum_of_shapes)});
+        LIST_ADD(
+            arena, lines,
+            {.file = own->file,
+             .line = own->line,
+             .count = own->instructions.count,
+             .is_changed = by_line && (!partner || partner->sum_of_shapes != own->sum_of_shapes)});
     }
     return lines;
 }
@@ -288,7 +293,8 @@ struct diff diff_of(struct arena *arena, const struct listing *const listings[2]
                                       fill_buckets(arena, listings[1], lines[1], by_line)};
     pair_buckets(arena, sides[0], sides[1]);
     struct diff diff = {0};
-    struct aligner aligner = {arena, NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};
+    struct aligner aligner = {.arena = arena,
+                              .lengths = NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};
     for (size_t i = 0, k = 0; i < sides[0].count || k < sides[1].count;) {
         const struct bucket *left = i < sides[0].count ? sides[0].items[i] : NULL;
         const struct bucket *right = k < sides[1].count ? sides[1].items[k] : NULL;

@@ -113,7 +113,8 @@ static void add_note(struct lister *lister, const char *part, const char *reason
 bool listing_make(struct arena *arena, const struct listing_input *input, struct listing *listing,
                   struct error *err) {
     *listing = (struct listing){.id = listing->id};
-    struct lister lister = {arena, input, listing, {.arena = arena}};
+    struct lister lister = {
+        .arena = arena, .input = input, .listing = listing, .files.arena = arena};
     if (input->source.size)
         lister_add_file(&lister, input->source_name, input->source);
 

@@ -105,7 +105,7 @@ static uint64_t take_number(struct cursor *cursor, size_t width) {
 
 /* PTX has one table, whose codes count up from 1. */
 static bool read_abbreviations(struct parser *parser) {
-    struct cursor cursor = {parser->abbrev};
+    struct cursor cursor = {.bytes = parser->abbrev};
     for (uint64_t code; (code = take_number(&cursor, 0));) {
         if (code != parser->abbreviations.count + 1)
             return false;
@@ -124,7 +124,7 @@ static bool read_abbreviations(struct parser *parser) {
 }
 
 static struct value read_value(struct parser *parser, uint64_t code) {
-    struct form form = code < COUNT_OF(forms) ? forms[code] : (struct form){UNKNOWN};
+    struct form form = code < COUNT_OF(forms) ? forms[code] : (struct form){.meaning = UNKNOWN};
     struct cursor *info = &parser->info;
     struct value value = {0};
     if (form.meaning == ADDRESS || (form.meaning == GLOBAL_REF && parser->version == 2))
@@ -153,7 +153,7 @@ static struct value read_value(struct parser *parser, uint64_t code) {
 }
 
 static uint64_t member_offset(struct value value) {
-    struct cursor cursor = {value.block};
+    struct cursor cursor = {.bytes = value.block};
     if (!value.block.data)
         return value.number;
     return take_number(&cursor, 1) == OP_PLUS_UCONST ? take_number(&cursor, 0) : UINT64_MAX;
@@ -161,7 +161,7 @@ static uint64_t member_offset(struct value value) {
 
 static void read_attributes(struct parser *parser, uint64_t at, struct pending *pending) {
     struct dwarf_entry *entry = pending->entry;
-    struct cursor list = {parser->abbrev, at};
+    struct cursor list = {.bytes = parser->abbrev, .at = at};
     for (uint64_t attribute; (attribute = take_number(&list, 0));) {
         struct value value = read_value(parser, take_number(&list, 0));
         switch (attribute) {
@@ -231,7 +231,8 @@ static const struct dwarf_entry *entry_at(const struct parser *parser, uint64_t 
 
 bool dwarf_read(struct arena *arena, struct blob info, struct blob abbrev, struct blob strings,
                 struct dwarf *dwarf, struct error *err) {
-    struct parser parser = {arena, {info}, abbrev, strings};
+    struct parser parser = {
+        .arena = arena, .info = {.bytes = info}, .abbrev = abbrev, .strings = strings};
     bool is_sound = read_abbreviations(&parser);
     while (is_sound && parser.info.at < info.size)
         is_sound = read_unit(&parser);

@@ -72,7 +72,7 @@ const struct fatbin_entry *fatbin_best(const struct fatbin *fatbin, int64_t capa
 static bool bind_call(const char *library_name, const char *call, void *pointer,
                       struct error *err) {
     void *library = library_open(library_name, err);
-    if (library && library_bind(library, &(struct library_symbol){call, 0}, 1, pointer, err))
+    if (library && library_bind(library, &(struct library_symbol){.name = call}, 1, pointer, err))
         return true;
     return error_machine(err,
                          "the fat binary is compressed, and reading it takes %s: install "

@@ -74,14 +74,14 @@ static bool read_image(struct arena *arena, struct blob image, struct signature 
         if (!cubin_read(arena, image, &cubin, err))
             return false;
         cubin_signature(arena, &cubin, signature);
-        *target = (struct module_target){cubin.arch, .cubin = image};
+        *target = (struct module_target){.arch = cubin.arch, .cubin = image};
         return true;
     }
     struct ptx ptx;
     if (!ptx_read(arena, image, &ptx, err))
         return false;
     ptx_signature(arena, &ptx, signature);
-    *target = (struct module_target){ptx.arch};
+    *target = (struct module_target){.arch = ptx.arch};
     return true;
 }
 

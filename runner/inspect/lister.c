@@ -12,7 +12,7 @@ int64_t lister_add_file(struct lister *lister, const char *path, struct blob tex
     struct arena *arena = lister->arena;
     text = unicode_decode(arena, text);
     LIST_ADD(arena, lister->listing->files,
-             {unicode_repair_text(arena, path), unicode_repair(arena, text)});
+             {.path = unicode_repair_text(arena, path), .text = unicode_repair(arena, text)});
     return (int64_t)lister->listing->files.count - 1;
 }
 
@@ -72,7 +72,7 @@ struct listing_line lister_place(struct lister *lister, const char *path, uint64
     }
     if (*file == NOT_THE_USERS || line == 0 || line > INT32_MAX)
         return (struct listing_line){0};
-    return (struct listing_line){NULL, *file, (int64_t)line};
+    return (struct listing_line){.file = *file, .line = (int64_t)line};
 }
 
 const char *lister_name(struct lister *lister, struct blob symbol) {

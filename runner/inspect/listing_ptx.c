@@ -119,8 +119,8 @@ bool listing_read_ptx(struct lister *lister, struct error *err) {
     struct ptx ptx;
     if (!ptx_read(arena, lister->input->ptx, &ptx, err))
         return error_input(err, "the module's PTX cannot be read");
-    struct reader reader = {lister, .paths.arena = arena, .functions.arena = arena,
-                            .places.arena = arena};
+    struct reader reader = {
+        .lister = lister, .paths.arena = arena, .functions.arena = arena, .places.arena = arena};
     FOR_EACH (file, ptx.files)
         map_put(&reader.paths, arena_printf(arena, "%" PRId64, file->number), file->path);
     FOR_EACH (function, ptx.functions)

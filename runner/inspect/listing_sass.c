@@ -133,7 +133,7 @@ bool listing_read_sass(struct lister *lister, const char *text, struct error *er
             lister->listing->sass.count = 0;
             return error_input(err, "nvdisasm's output lacks %s", section->name);
         }
-        struct reader reader = {lister, &lister->listing->sass};
+        struct reader reader = {.lister = lister, .lines = &lister->listing->sass};
         read_section(&reader, blob_of(start), sass_trim(section->bytes, cubin.arch.number).size);
     }
     return true;

@@ -10,7 +10,7 @@
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 
 static void open_demangler(void) {
-    static const struct library_symbol symbol = {"__cxa_demangle", 0};
+    static const struct library_symbol symbol = {.name = "__cxa_demangle"};
     struct error ignored;
     void *library = library_open("libstdc++.so.6", &ignored);
     if (library)
@@ -114,7 +114,8 @@ void names_add_variable(struct arena *arena, struct signature *signature, const 
         return;
     const char *name = names_source(arena, symbol);
     if (!text_starts_any(name, foreign))
-        LIST_ADD(arena, signature->variables, {symbol, name, bytes, is_constant});
+        LIST_ADD(arena, signature->variables,
+                 {.symbol = symbol, .name = name, .bytes = bytes, .is_constant = is_constant});
 }
 
 /* Spaces do not count, nor the suffix in a literal such as 8u. */

@@ -110,7 +110,8 @@ static struct ptx_declaration read_declaration(struct arena *arena, struct blob 
         return (struct ptx_declaration){0};
     while (take(rest, "["))
         bytes = times(bytes, ptx_number(peek(take_group(rest, '[', ']'))));
-    return (struct ptx_declaration){arena_copy(arena, token.data, token.size), (int64_t)bytes};
+    return (struct ptx_declaration){.symbol = arena_copy(arena, token.data, token.size),
+                                    .bytes = (int64_t)bytes};
 }
 
 static void read_function(struct arena *arena, struct blob *rest, bool is_kernel, struct ptx *ptx) {
@@ -192,7 +193,8 @@ bool ptx_read(struct arena *arena, struct blob text, struct ptx *ptx, struct err
                 LIST_ADD(arena, ptx->variables, variable);
         } else if (bytes_equal(token, ".file")) {
             int64_t number = (int64_t)(ptx_number(ptx_token(&text)) & INT32_MAX);
-            LIST_ADD(arena, ptx->files, {number, unquote(arena, ptx_token(&text))});
+            LIST_ADD(arena, ptx->files,
+                     {.number = number, .path = unquote(arena, ptx_token(&text))});
         } else if (bytes_equal(token, ".section")) {
             read_section(&text, ptx);
         }

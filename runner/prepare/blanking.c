@@ -36,7 +36,7 @@ static void blank_declarations(struct arena *arena, const struct translation_uni
     FOR_EACH (file, unit->files)
         FOR_EACH (token, (*file)->tokens) {
             unsigned char mark = seen[(*file)->index][token - (*file)->tokens.items];
-            char *text = place_of(blanked, (struct unit_position){*file, token});
+            char *text = place_of(blanked, (struct unit_position){.file = *file, .first = token});
             if (mark && !(mark & (SEEN_KEPT | SEEN_CONSTEXPR)))
                 blank(text, token->size);
             if (mark == SEEN_SEMICOLON && token_is(token, "}"))
@@ -48,7 +48,7 @@ static void blank_declarations(struct arena *arena, const struct translation_uni
 
 struct blanked blanking_run(struct arena *arena, const struct translation_unit *unit,
                             const struct expansion *expansion, struct reachable_goal goal) {
-    struct blanked blanked = {NEW_ARRAY(arena, struct blob, unit->files.count),
+    struct blanked blanked = {.texts = NEW_ARRAY(arena, struct blob, unit->files.count),
                               .reachable = reachable_find(arena, expansion->tokens, goal)};
     FOR_EACH (file, unit->files) {
         struct blob text = (*file)->text;

@@ -238,7 +238,8 @@ static struct declarations read_scope(struct arena *arena, const struct token *a
     struct declarations declarations = {0};
     while (at < end) {
         struct declaration declaration = {0};
-        read_declaration(&(struct reader){arena, at, end, nesting, &declaration});
+        read_declaration(&(struct reader){
+            .arena = arena, .at = at, .end = end, .nesting = nesting, .out = &declaration});
         LIST_ADD(arena, declarations, declaration);
         at = declaration.end;
     }

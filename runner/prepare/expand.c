@@ -31,7 +31,8 @@ struct expander {
     struct expansion out;
 };
 
-static const struct token variadic_name = {TOKEN_WORD, 0, "__VA_ARGS__", sizeof "__VA_ARGS__" - 1};
+static const struct token variadic_name = {
+    .kind = TOKEN_WORD, .start = "__VA_ARGS__", .size = sizeof "__VA_ARGS__" - 1};
 
 static void define(struct expander *expander, const struct token *name) {
     const struct token *end = token_directive_end(name), *at = name + 1;
@@ -53,7 +54,7 @@ static void define(struct expander *expander, const struct token *name) {
 
 static void add_origin(struct expander *expander, const struct token *token) {
     LIST_ADD(expander->arena, expander->out.origins,
-             {{expander->segment->file, token}, expander->group});
+             {.at = {.file = expander->segment->file, .first = token}, .group = expander->group});
 }
 
 static void apply_directive(struct expander *expander, const struct token *directive) {
@@ -110,7 +111,7 @@ static void push(struct expander *expander, struct pending end, struct tokens to
     LIST_ADD(expander->arena, expander->pending, end);
     expander->steps += tokens.count + 8;
     while (tokens.count)
-        LIST_ADD(expander->arena, expander->pending, {tokens.items[--tokens.count]});
+        LIST_ADD(expander->arena, expander->pending, {.token = tokens.items[--tokens.count]});
 }
 
 static struct tokens *read_arguments(struct expander *expander, const struct macro *macro) {
@@ -182,9 +183,11 @@ static struct tokens substitute(struct expander *expander, const struct macro *m
         size_t index = parameter_index(macro, at);
         bool is_parameter = index < macro->parameters.count;
         struct token plain = *at;
-        struct tokens piece = is_parameter ? arguments[index] : (struct tokens){&plain, 1};
+        struct tokens piece =
+            is_parameter ? arguments[index] : (struct tokens){.items = &plain, .count = 1};
         if (quotes) {
-            LIST_ADD(expander->arena, out, {TOKEN_LITERAL, at->line, "\"\"", 2});
+            LIST_ADD(expander->arena, out,
+                     {.kind = TOKEN_LITERAL, .line = at->line, .start = "\"\"", .size = 2});
         } else if (is_parameter && !pastes && !is_paste(at + 1)) {
             add_expanded(expander, piece, &out);
         } else {
@@ -229,7 +232,7 @@ static bool expand_next(struct expander *expander, struct tokens *out) {
 
 struct expansion expand_unit(struct arena *arena, const struct translation_unit *unit,
                              struct pairs defines) {
-    struct expander expander = {arena, {.arena = arena}};
+    struct expander expander = {.arena = arena, .macros.arena = arena};
     FOR_EACH (pair, defines) {
         const char *line = arena_printf(arena, "#define %s %s", pair->name, pair->value);
         define(&expander, tokens_read(arena, blob_of(line)).items + 2);

@@ -9,7 +9,8 @@
 
 struct headers *headers_create(struct arena *arena, const char *folder, struct strings toolkit) {
     struct headers *headers = NEW(arena, struct headers);
-    *headers = (struct headers){arena, folder, toolkit, .by_path = {.arena = arena}};
+    *headers = (struct headers){
+        .arena = arena, .folder = folder, .toolkit = toolkit, .by_path.arena = arena};
     return headers;
 }
 
@@ -52,7 +53,8 @@ void headers_list_dependencies(const struct headers *headers, struct build *buil
     FOR_EACH (header, headers->list) {
         struct blob content = (*header)->content;
         LIST_ADD(headers->arena, build->dependencies,
-                 {(*header)->path, content.data ? hash_hex(headers->arena, content) : NULL});
+                 {.path = (*header)->path,
+                  .hash = content.data ? hash_hex(headers->arena, content) : NULL});
     }
 }
 

@@ -75,8 +75,9 @@ static struct blob open_prepared(void *context, const char *path, struct blob co
 static struct attempt run_blanked(struct preparation *preparation) {
     preparation->blanked = blanking_run(preparation->arena, &preparation->unit,
                                         &preparation->expansion, preparation->goal);
-    return preparation->input.compile(preparation->input.context, preparation->blanked.texts[0],
-                                      (struct overlay){open_prepared, preparation}, false);
+    return preparation->input.compile(
+        preparation->input.context, preparation->blanked.texts[0],
+        (struct overlay){.open = open_prepared, .context = preparation}, false);
 }
 
 static const char *angled(struct arena *arena, struct strings names) {
@@ -208,7 +209,8 @@ static struct attempt run_attempts(struct preparation *preparation) {
 struct prepared prepare_source(struct arena *arena, struct prepare_input input) {
     /* Later compiles of the build go through its overlay too. */
     struct preparation *preparation = NEW(arena, struct preparation);
-    *preparation = (struct preparation){arena, input, .goal.kernels = input.request->kernels};
+    *preparation = (struct preparation){
+        .arena = arena, .input = input, .goal.kernels = input.request->kernels};
     struct prepared *out = &preparation->out;
     struct overlay overlay;
     const char *path = path_join(arena, input.headers->folder, path_name(input.request->name));

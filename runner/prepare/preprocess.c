@@ -54,7 +54,7 @@ static void follow_mark(struct tracker *tracker, const char *mark) {
     if (file >= tracker->unit->files.count ||
         token > tracker->unit->files.items[file]->tokens.count)
         return;
-    struct unit_position place = {tracker->unit->files.items[file]};
+    struct unit_position place = {.file = tracker->unit->files.items[file]};
     place.first = place.file->tokens.items + token;
     tracker->including = mark[0] == 'i' ? place : (struct unit_position){0};
     if (mark[0] == 's')
@@ -81,7 +81,7 @@ static struct blob open_outside(struct tracker *tracker, const char *name) {
     if (kind == INCLUDE_MISSING && !token_is(tracker->including.first + 2, "<"))
         return (struct blob){0};
     LIST_ADD(tracker->arena, tracker->unit->includes,
-             {kind, arena_strdup(tracker->arena, name), tracker->including});
+             {.kind = kind, .name = arena_strdup(tracker->arena, name), .at = tracker->including});
     tracker->including.file = NULL;
     return shim.data ? shim : nothing;
 }
@@ -106,7 +106,7 @@ static struct blob open_file(void *context, const char *path, struct blob conten
 struct blob preprocess_setup(struct headers *headers, const char *path, struct blob source,
                              struct translation_unit *unit, struct overlay *overlay) {
     struct tracker *tracker = NEW(headers->arena, struct tracker);
-    *tracker = (struct tracker){headers->arena, headers, unit};
-    *overlay = (struct overlay){open_file, tracker};
+    *tracker = (struct tracker){.arena = headers->arena, .headers = headers, .unit = unit};
+    *overlay = (struct overlay){.open = open_file, .context = tracker};
     return skeleton(tracker->arena, unit_add_file(tracker->arena, unit, path, source));
 }

@@ -260,8 +260,16 @@ static void place(struct search *search, const struct declaration *declaration) 
 struct reachable reachable_find(struct arena *arena, struct tokens tokens,
                                 struct reachable_goal goal) {
     struct map empty = {.arena = arena};
-    struct search search = {arena, tokens, goal, empty, empty, empty, empty, empty};
-    search.out = (struct reachable){NEW_ARRAY(arena, enum fate, tokens.count), .host_only = empty};
+    struct search search = {.arena = arena,
+                            .tokens = tokens,
+                            .goal = goal,
+                            .by_name = empty,
+                            .mentioned = empty,
+                            .types = empty,
+                            .namespaces = empty,
+                            .device_members = empty};
+    search.out =
+        (struct reachable){.fates = NEW_ARRAY(arena, enum fate, tokens.count), .host_only = empty};
     struct declarations declarations = declarations_read(arena, tokens);
     FOR_EACH (declaration, declarations)
         learn_names(&search, declaration);

@@ -101,12 +101,12 @@ static enum token_kind read_token(struct reader *reader) {
 
 struct tokens tokens_read(struct arena *arena, struct blob source) {
     struct tokens tokens = {0};
-    struct reader reader = {source.data, source.data + source.size, 1};
+    struct reader reader = {.at = source.data, .end = source.data + source.size, .line = 1};
     bool starts_line = true, in_directive = false;
     while (reader.at < reader.end) {
         if (skip_blank(&reader))
             continue;
-        struct token token = {TOKEN_END, reader.line, reader.at};
+        struct token token = {.kind = TOKEN_END, .line = reader.line, .start = reader.at};
         if (*reader.at == '\n') {
             if (in_directive)
                 LIST_ADD(arena, tokens, token);
@@ -125,7 +125,7 @@ struct tokens tokens_read(struct arena *arena, struct blob source) {
         LIST_ADD(arena, tokens, token);
     }
     if (in_directive)
-        LIST_ADD(arena, tokens, {TOKEN_END, reader.line, reader.end});
+        LIST_ADD(arena, tokens, {.kind = TOKEN_END, .line = reader.line, .start = reader.end});
     return tokens;
 }
 

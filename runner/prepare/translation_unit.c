@@ -23,8 +23,10 @@ struct unit_file *unit_add_file(struct arena *arena, struct translation_unit *un
                                 const char *path, struct blob text) {
     struct unit_file *file = NEW(arena, struct unit_file);
     text.data = arena_copy(arena, text.data, text.size);
-    *file = (struct unit_file){arena_strdup(arena, path), text, tokens_read(arena, text),
-                               unit->files.count};
+    *file = (struct unit_file){.path = arena_strdup(arena, path),
+                               .text = text,
+                               .tokens = tokens_read(arena, text),
+                               .index = unit->files.count};
     answer_as_nvcc(file->tokens);
     LIST_ADD(arena, unit->files, file);
     return file;

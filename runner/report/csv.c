@@ -163,9 +163,9 @@ struct blob csv_write(struct arena *arena, const struct results *results) {
         add_names(arena, &axes, result->axes);
     }
     struct text out = {.arena = arena};
-    put_line((struct line){&out, .is_header = true}, results, layout_new(arena, &result_layout),
-             params, axes);
+    put_line((struct line){.out = &out, .is_header = true}, results,
+             layout_new(arena, &result_layout), params, axes);
     FOR_EACH (result, results->results)
-        put_line((struct line){&out}, results, result, params, axes);
+        put_line((struct line){.out = &out}, results, result, params, axes);
     return text_blob(&out);
 }

@@ -56,7 +56,9 @@ struct entries {
 static void add_count(struct arena *arena, struct entries *entries, const char *name, double count,
                       bool is_headline) {
     LIST_ADD(arena, *entries,
-             {name, isnan(count) ? NULL : arena_printf(arena, "%.0f", count), is_headline});
+             {.name = name,
+              .text = isnan(count) ? NULL : arena_printf(arena, "%.0f", count),
+              .is_headline = is_headline});
 }
 
 static struct entries entries_of(struct arena *arena, const struct code *code) {
@@ -68,9 +70,10 @@ static struct entries entries_of(struct arena *arena, const struct code *code) {
     add_count(arena, &entries, "shared bytes", (double)code->shared_bytes, false);
     const struct occupancy *occupancy = code->occupancy;
     LIST_ADD(arena, entries,
-             {"occupancy", occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100,
-                                                    occupancy->limit)
-                                     : NULL});
+             {.name = "occupancy",
+              .text = occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100,
+                                               occupancy->limit)
+                                : NULL});
     for (size_t i = 0; i < COUNT_OF(mix_figures); i++) {
         int64_t count = 0;
         if (code->mix)
@@ -126,7 +129,7 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
         strings_printf(arena, &parts, "and %zu more kind%s", more, units_plural((double)more));
     if (parts.count)
         LIST_ADD(arena, section->blocks,
-                 {"note", .label = label, .text = text_join(arena, parts, ", ")});
+                 {.role = "note", .label = label, .text = text_join(arena, parts, ", ")});
 }
 
 bool diff_is_same_code(const struct result *const results[2]) {
@@ -171,12 +174,14 @@ struct document diff_summary(struct arena *arena, const char *title, const char 
                              const struct diff *diff) {
     struct document document = {0};
     struct section *section = LIST_PUSH(arena, document.sections);
-    *section = (struct section){title, subject, is_ptx ? "PTX" : "SASS"};
+    *section =
+        (struct section){.title = title, .subject = subject, .conditions = is_ptx ? "PTX" : "SASS"};
     for (size_t i = 0; i < (diff ? 2 : 1); i++) {
         const char *flags = text_join(arena, results[i]->settings.flags, " ");
         const char *defines = pairs_join(arena, results[i]->settings.defines, " ");
         LIST_ADD(arena, section->blocks,
-                 {"note", .label = results[i]->variant,
+                 {.role = "note",
+                  .label = results[i]->variant,
                   .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], is_ptx),
                                        *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
     }

@@ -22,7 +22,7 @@ static struct printer start_printer(struct arena *arena, struct diff_view view,
                                     const struct result *const *results, const struct diff *diff) {
     struct document summary =
         diff_summary(arena, view.title, view.subject, view.is_ptx, results, diff);
-    struct printer printer = {{.arena = arena}, view};
+    struct printer printer = {.out.arena = arena, .view = view};
     if (view.columns >= MIN_TWO_COLUMNS)
         printer.side = (view.columns - 3) / 2;
     printer.side = printer.side < MAX_SIDE_COLUMNS ? printer.side : MAX_SIDE_COLUMNS;

@@ -40,11 +40,11 @@ LAYOUT(document_layout, FIELD_OF(LIST, sections, section_layout));
 #undef SELF
 
 struct cell cell_of(const char *text, enum tone tone) {
-    return (struct cell){text, tone, NAN};
+    return (struct cell){.text = text, .tone = tone, .key = NAN};
 }
 
 struct cell cell_number(const char *text, double key) {
-    return (struct cell){isnan(key) ? NULL : text, TONE_PLAIN, key};
+    return (struct cell){.text = isnan(key) ? NULL : text, .tone = TONE_PLAIN, .key = key};
 }
 
 struct cell cell_duration(struct arena *arena, double ns) {
@@ -59,7 +59,7 @@ struct table *table_new(struct arena *arena, const char *const *titles) {
     struct table *table = NEW(arena, struct table);
     for (; *titles; titles++) {
         bool numeric = **titles == '>';
-        LIST_ADD(arena, table->columns, {*titles + numeric, numeric});
+        LIST_ADD(arena, table->columns, {.title = *titles + numeric, .numeric = numeric});
     }
     return table;
 }
@@ -85,13 +85,13 @@ void section_add_table(struct arena *arena, struct section *section, const char 
     }
     table->columns.count = kept;
     if (kept)
-        LIST_ADD(arena, section->blocks, {role, table});
+        LIST_ADD(arena, section->blocks, {.role = role, .table = table});
 }
 
 void section_add_text(struct arena *arena, struct section *section, const char *role,
                       enum tone tone, const char *text) {
     if (text)
-        LIST_ADD(arena, section->blocks, {role, .text = text, .tone = tone});
+        LIST_ADD(arena, section->blocks, {.role = role, .text = text, .tone = tone});
 }
 
 static const char *const command_starts[] = {"jitscope diff ",

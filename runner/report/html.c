@@ -184,8 +184,12 @@ static void add_all_data(struct text *out, const struct results *results) {
         overview_of(arena, results, (struct overview_options){.all = true, .standalone = true});
     add_data(out, "document", json_from_layout(&document_layout, &document));
 
-    struct code_writer writer = {out,           out->size,    {.arena = arena}, {.arena = arena},
-                                 json_object(), json_object()};
+    struct code_writer writer = {.out = out,
+                                 .start = out->size,
+                                 .listings.arena = arena,
+                                 .files.arena = arena,
+                                 .names = json_object(),
+                                 .changes = json_object()};
     FOR_EACH (listing, results->listings) {
         struct page_listing *shown = NEW(arena, struct page_listing);
         shown->listing = listing;

@@ -57,7 +57,7 @@ static void add_driver(struct text *out, const struct machine *machine) {
 }
 
 const char *machine_text(struct arena *arena, const struct machine *machine) {
-    struct text out = {arena};
+    struct text out = {.arena = arena};
     add_row(&out, "jitscope", machine->jitscope);
     add_row(
         &out, "host",

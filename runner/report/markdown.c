@@ -107,7 +107,7 @@ static void draw_heading(struct text *out, const struct section *section) {
 }
 
 struct blob markdown_draw(struct arena *arena, const struct document *document) {
-    struct page page = {{.arena = arena}};
+    struct page page = {.out.arena = arena};
     FOR_EACH (section, document->sections) {
         if (section->title)
             draw_heading(&page.out, section);

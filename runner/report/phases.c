@@ -31,12 +31,12 @@ static void add_startup_bars(struct arena *arena, struct section *section, struc
     for (size_t phase = 0; phase < PHASE_TOTAL; phase++)
         LIST_ADD(arena, chart->parts, {letters[phase], columns_spaced(arena, phase_names[phase])});
     FOR_EACH (row, rows) {
-        struct bar bar = {(*row)->variant};
+        struct bar bar = {.name = (*row)->variant};
         for (size_t phase = 0; phase < PHASE_TOTAL; phase++)
             LIST_ADD(arena, bar.parts_ns, fmin(fmax((*row)->startup->phases[phase].ns, 0), 1e18));
         LIST_ADD(arena, chart->bars, bar);
     }
-    LIST_ADD(arena, section->blocks, {"bars", .bars = chart});
+    LIST_ADD(arena, section->blocks, {.role = "bars", .bars = chart});
 }
 
 void phases_add_startup(struct arena *arena, struct section *section, struct rows rows) {
@@ -48,7 +48,7 @@ void phases_add_startup(struct arena *arena, struct section *section, struct row
         return;
     struct table *table = table_new(arena, (const char *[]){"fresh process", NULL});
     FOR_EACH (row, started)
-        LIST_ADD(arena, table->columns, {(*row)->variant, .numeric = true});
+        LIST_ADD(arena, table->columns, {.title = (*row)->variant, .numeric = true});
     struct cell *cells = NEW_ARRAY(arena, struct cell, started.count + 1);
     for (size_t phase = 0; phase <= PHASE_COUNT; phase++) {
         bool whole = phase == PHASE_COUNT, measured = false;

@@ -137,7 +137,8 @@ static void measure_lane(const struct pen *pen, struct lane *lane) {
 }
 
 static struct lane lane_of(const struct pen *pen, const struct column *column) {
-    struct lane lane = {column, NEW_ARRAY(pen->out.arena, const char *, column->cells.count + 1)};
+    struct lane lane = {.column = column,
+                        .texts = NEW_ARRAY(pen->out.arena, const char *, column->cells.count + 1)};
     lane.texts[0] = safe(pen, column->title);
     for (size_t i = 0; i < column->cells.count; i++) {
         const struct cell *cell = &column->cells.items[i];
@@ -328,7 +329,7 @@ static void draw_heading(struct pen *pen, const struct section *section) {
 
 struct blob terminal_draw(struct arena *arena, const struct document *document, size_t columns,
                           bool colour) {
-    struct pen pen = {{.arena = arena}, columns, colour};
+    struct pen pen = {.out.arena = arena, .columns = columns, .colour = colour};
     FOR_EACH (section, document->sections) {
         if (section->title && pen.out.size)
             end_line(&pen);
