@@ -18,13 +18,11 @@ static const char *value_in(struct arena *arena, const char *path, const char *k
     if (!file_read(arena, path, 16 << 20, &content, &ignored))
         return "";
     for (const char *line = content.data; *line; line += *line == '\n') {
-        const char *end = strchrnul(line, '\n');
         if (text_starts(line, key)) {
-            const char *value = line + strlen(key);
-            value += strspn(value, " \t:=\"");
+            const char *value = line + strlen(key) + strspn(line + strlen(key), " \t:=\"");
             return arena_copy(arena, value, strcspn(value, "\"\n"));
         }
-        line = end;
+        line = strchrnul(line, '\n');
     }
     return "";
 }

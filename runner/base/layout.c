@@ -1,5 +1,6 @@
 #include "base/layout.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -82,7 +83,7 @@ static void pack_field(struct text *out, const struct field *field, const void *
             layout_pack(out, items, list.items + i * items->size);
     } else if (field->kind == FIELD_STRING) {
         memcpy(&pointer, member, sizeof pointer);
-        pack_blob(out, (struct blob){pointer, pointer ? strlen(pointer) : 0});
+        pack_blob(out, blob_of(pointer));
     } else if (field->kind == FIELD_BLOB) {
         pack_blob(out, *(const struct blob *)member);
     } else if (field->kind == FIELD_OBJECT) {
@@ -185,7 +186,8 @@ void *layout_copy(struct arena *arena, const struct layout *layout, const void *
     struct text packed = {.arena = arena_create()};
     layout_pack(&packed, layout, value);
     void *copy = arena_alloc(arena, 1, layout->size);
-    layout_unpack(arena, text_blob(&packed), layout, copy);
+    bool unpacked = layout_unpack(arena, text_blob(&packed), layout, copy);
+    assert(unpacked);
     arena_destroy(packed.arena);
     return copy;
 }

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -60,6 +61,7 @@ _Noreturn static void exec_child(const struct process_spec *spec, char **argv, c
 }
 
 bool process_start(const struct process_spec *spec, pid_t *pid, struct error *err) {
+    assert(spec->argv.count > 0);
     const char *program = spec->argv.items[0];
     if (access(program, X_OK) != 0)
         return error_machine(err, "cannot run %s: %s", program, strerror(errno));
@@ -79,6 +81,7 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
 }
 
 void process_kill(pid_t pid) {
+    assert(pid > 1); /* 0 would mean our own group, and 1 every process */
     kill(-pid, SIGKILL);
 }
 
@@ -109,7 +112,8 @@ double process_resident_bytes(pid_t pid) {
 }
 
 /* Reads both pipes until they close. False when the time ran out or the user interrupted. */
-static bool drain(struct pollfd pipes[2], struct text texts[2], double timeout_s) {
+static bool drain(int out, int errors, struct text texts[2], double timeout_s) {
+    struct pollfd pipes[] = {{.fd = out, .events = POLLIN}, {.fd = errors, .events = POLLIN}};
     uint64_t start_ns = clock_now_ns();
     while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
         if (interrupted || clock_since_ns(start_ns) > timeout_s * 1e9)
@@ -142,9 +146,7 @@ bool process_capture(struct arena *arena, struct strings argv, double timeout_s,
     close(errors[1]);
     if (ok) {
         struct text texts[2] = {{.arena = arena}, {.arena = arena}};
-        ok = drain((struct pollfd[]){{.fd = out[0], .events = POLLIN},
-                                     {.fd = errors[0], .events = POLLIN}},
-                   texts, timeout_s);
+        ok = drain(out[0], errors[0], texts, timeout_s);
         if (!ok)
             process_kill(pid);
         *output = (struct process_output){.out = text_blob(&texts[0]),

@@ -54,18 +54,11 @@ static void add_compiler(struct arena *arena, struct compilers *found, enum comp
     const char *name = kind == COMPILER_NVCC ? "nvcc" : "nvrtc";
     if (version)
         name = arena_printf(arena, "%s-%s", name, units_cuda_version(arena, version));
-    LIST_ADD(arena, *found,
-             {.kind = kind,
-              .name = name,
-              .version = version,
-              .path = path,
-              .include = own_headers(arena, path_folder(arena, path))});
-    for (struct compiler *at = &found->items[found->count - 1];
-         at > found->items && at[-1].version < at->version; at--) {
-        struct compiler newer = *at;
+    struct compiler *at = LIST_PUSH(arena, *found);
+    for (; at > found->items && at[-1].version < version; at--)
         *at = at[-1];
-        at[-1] = newer;
-    }
+    *at = (struct compiler){.kind = kind, .name = name, .version = version, .path = path};
+    at->include = own_headers(arena, path_folder(arena, path));
 }
 
 /* libnvrtc's own name may hold only the major version; its builtins' holds both. */

@@ -38,12 +38,10 @@ static bool may_attach(const struct flag *flag, const char *word) {
 static struct given recognise(struct arena *arena, const char *word) {
     size_t length = strcspn(word, "= \t");
     const char *name = arena_copy(arena, word, length);
+    const char *value = word[length] ? text_trim(arena, word + length + 1) : NULL;
     for (const struct flag *flag = flag_table; flag->name; flag++)
         if (text_equal(flag->name, name) || text_equal(flag->alias, name))
-            return (struct given){.flag = flag,
-                                  .value =
-                                      word[length] ? text_trim(arena, word + length + 1) : NULL,
-                                  .written = word};
+            return (struct given){.flag = flag, .value = value, .written = word};
     for (const struct flag *flag = flag_table; flag->name; flag++) {
         const char *stem = text_equal(flag->alias, "-isystem") ? flag->alias : flag->name;
         if (flag->value == VALUE_ATTACHED && text_starts(word, stem) && may_attach(flag, word))

@@ -1,5 +1,6 @@
 #include "compile/kernels.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "inspect/image.h"
@@ -146,6 +147,7 @@ static const char *name_at_fault(const struct compilation *compilation,
     struct strings kernels = compilation->main.kernels;
     if (error->source_line && text_starts(error->source_line, quote))
         return error->source_line + strlen(quote);
+    assert(kernels.count > 0);
     size_t index = (size_t)error->line - 2;
     return kernels.items[index < kernels.count ? index : 0];
 }

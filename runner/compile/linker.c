@@ -93,17 +93,19 @@ struct linker *linker_open(struct arena *arena, const struct compiler *compiler,
 
 /* With -dlto the code is made at the link, so that is where these take effect. */
 static void add_code_options(struct arena *arena, struct strings given, struct strings *options) {
-    static const struct pair spellings[] = {{"--maxrregcount=", "-maxrregcount="},
-                                            {"--ptxas-options=", "-Xptxas="},
-                                            {"--ftz=", "-ftz="},
-                                            {"--prec-div=", "-prec-div="},
-                                            {"--prec-sqrt=", "-prec-sqrt="},
-                                            {"--fmad=", "-fma="},
-                                            {"--Ofast-compile=", "-Ofast-compile="},
-                                            {"--jump-table-density=", "-jump-table-density="},
-                                            {"--split-compile=", "-split-compile="},
-                                            {"-lineinfo", "-lineinfo"},
-                                            {"-G", "-g"}};
+    static const struct pair spellings[] = {
+        {"--maxrregcount=", "-maxrregcount="},
+        {"--ptxas-options=", "-Xptxas="},
+        {"--ftz=", "-ftz="},
+        {"--prec-div=", "-prec-div="},
+        {"--prec-sqrt=", "-prec-sqrt="},
+        {"--fmad=", "-fma="},
+        {"--Ofast-compile=", "-Ofast-compile="},
+        {"--jump-table-density=", "-jump-table-density="},
+        {"--split-compile=", "-split-compile="},
+        {"-lineinfo", "-lineinfo"},
+        {"-G", "-g"},
+    };
     static const struct pair fast_math[] = {
         {"--ftz=", "-ftz=1"}, {"--prec-div=", "-prec-div=0"}, {"--prec-sqrt=", "-prec-sqrt=0"}};
     for (size_t i = 0; i < COUNT_OF(fast_math) && strings_contain(given, "--use_fast_math"); i++)

@@ -1,8 +1,10 @@
 #include "inspect/bytes.h"
 
+#include <assert.h>
 #include <string.h>
 
 uint64_t bytes_number(struct blob bytes, uint64_t offset, size_t width) {
+    assert(width <= sizeof(uint64_t));
     struct blob part = bytes_slice(bytes, offset, width);
     uint64_t number = 0;
     for (size_t i = part.size; i > 0; i--)

@@ -1,5 +1,6 @@
 #include "inspect/code_hash.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -29,6 +30,7 @@ static void add_bytes(struct description *description, struct blob bytes) {
 }
 
 static void add_reference(struct description *description, const struct cubin_symbol *symbol) {
+    assert(symbol);
     size_t *place = &description->places[symbol - description->cubin->symbols.items];
     if (!*place) {
         LIST_ADD(description->arena, description->queue, symbol);

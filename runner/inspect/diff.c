@@ -96,11 +96,6 @@ static struct diff_side fill_buckets(struct arena *arena, const struct listing *
     return buckets;
 }
 
-static void join(struct bucket *a, struct bucket *b) {
-    a->partner = b;
-    b->partner = a;
-}
-
 /* The same line of the same file first. Then, for other files or other kernels of one file, lines
  * that read the same. */
 static void pair_buckets(struct arena *arena, struct diff_side left, struct diff_side right) {
@@ -109,11 +104,9 @@ static void pair_buckets(struct arena *arena, struct diff_side left, struct diff
         (*bucket)->partner = NULL;
         map_put(&by_place, (*bucket)->place_key, *bucket);
     }
-    FOR_EACH (bucket, right) {
-        (*bucket)->partner = map_get(&by_place, (*bucket)->place_key);
-        if ((*bucket)->partner)
-            join((*bucket)->partner, *bucket);
-    }
+    FOR_EACH (bucket, right)
+        if (((*bucket)->partner = map_get(&by_place, (*bucket)->place_key)))
+            (*bucket)->partner->partner = *bucket;
     for (size_t i = left.count; i-- > 0;) {
         struct bucket *bucket = left.items[i];
         if (bucket->partner || !bucket->source)
@@ -126,7 +119,8 @@ static void pair_buckets(struct arena *arena, struct diff_side left, struct diff
         struct bucket *partner = is_free ? map_get(&by_source, (*bucket)->source) : NULL;
         if (!partner)
             continue;
-        join(partner, *bucket);
+        partner->partner = *bucket;
+        (*bucket)->partner = partner;
         map_put(&by_source, partner->source, partner->next_alike);
     }
 }
@@ -139,8 +133,7 @@ struct aligner {
     struct arena *arena;
     uint16_t *lengths; /* WINDOW + 1 squared */
     struct diff_group *group;
-    size_t
-        open[2]; /* the first row of the current run of differences that this side has not used */
+    size_t open[2]; /* each side's first unused row in the current run of differences */
 };
 
 /* Within a run of differences, the sides fill the same rows. */
@@ -275,12 +268,11 @@ struct diff_lines diff_lines_of(struct arena *arena, struct diff_side side,
     pair_buckets(arena, side, other);
     for (size_t i = 0; i < side.count && side.items[i]->file; i++) {
         const struct bucket *own = side.items[i], *partner = own->partner;
-        LIST_ADD(
-            arena, lines,
-            {.file = own->file,
-             .line = own->line,
-             .count = own->instructions.count,
-             .is_changed = by_line && (!partner || partner->sum_of_shapes != own->sum_of_shapes)});
+        bool differs = !partner || partner->sum_of_shapes != own->sum_of_shapes;
+        *LIST_PUSH(arena, lines) = (struct diff_line){.file = own->file,
+                                                      .line = own->line,
+                                                      .count = own->instructions.count,
+                                                      .is_changed = by_line && differs};
     }
     return lines;
 }

@@ -87,8 +87,7 @@ static bool read_image(struct arena *arena, struct blob image, struct signature 
 
 bool image_signature(struct arena *arena, struct blob image, struct signature *signature,
                      struct error *err) {
-    struct module_target target;
-    return read_image(arena, image, signature, &target, err);
+    return read_image(arena, image, signature, &(struct module_target){0}, err);
 }
 
 bool image_debug_signature(struct arena *arena, struct blob text, struct signature *signature,
@@ -200,7 +199,6 @@ static bool pick_entry(struct arena *arena, struct blob module, int64_t capabili
 bool image_as_build(struct arena *arena, struct blob module, struct strings kernels,
                     int64_t capability, struct build *build, struct module_target *target,
                     struct error *err) {
-    *build = (struct build){0};
     layout_clear(&build_layout, build);
     build->image = module;
     build->kind = fatbin_is(module) ? IMAGE_FATBIN : cubin_is(module) ? IMAGE_CUBIN : IMAGE_PTX;

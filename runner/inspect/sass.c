@@ -1,5 +1,6 @@
 #include "inspect/sass.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "inspect/bytes.h"
@@ -16,6 +17,7 @@ bool sass_is_known(int arch) {
 }
 
 uint64_t sass_bits(const char *instruction, unsigned first, unsigned count) {
+    assert(count < 64 && first % 64 + count <= 64 && first < 8 * SASS_BYTES);
     uint64_t half;
     memcpy(&half, instruction + first / 64 * sizeof half, sizeof half);
     return half >> first % 64 & (((uint64_t)1 << count) - 1);

@@ -10,18 +10,17 @@
 enum { LOG_LIMIT_BYTES = 64 * 1024, MESSAGE_COLUMNS = 400, SOURCE_COLUMNS = 96, MOST_ERRORS = 200 };
 
 /* Splits "a.cu(12)", or GCC's "a.cu:12:3". */
-static bool read_place(char *text, const char **file, int *line) {
+static void read_place(char *text, struct diagnostic *error) {
     size_t length = strlen(text);
     char *mark = length && text[length - 1] == ')' ? strrchr(text, '(') : NULL;
     for (char *colon = strchr(text, ':'); !mark && colon; colon = strchr(colon + 1, ':'))
         if (isdigit((unsigned char)colon[1]))
             mark = colon;
     if (!mark || !isdigit((unsigned char)mark[1]))
-        return false;
-    *line = (int)strtol(mark + 1, NULL, 10);
+        return;
+    error->line = (int)strtol(mark + 1, NULL, 10);
     *mark = '\0';
-    *file = text;
-    return true;
+    error->file = text;
 }
 
 /* The front end writes "a.cu(3): error: ...", and the later tools "ptxas fatal   : ...". */
@@ -41,7 +40,7 @@ static bool read_error(struct arena *arena, const char *text, struct diagnostic 
         if (text_starts(text, "ptxas"))
             error->message = arena_printf(arena, "ptxas: %s", error->message);
         else
-            read_place(place, &error->file, &error->line);
+            read_place(place, error);
         return true;
     }
     return false;

@@ -2,6 +2,7 @@
  * made-up path wherever a segment begins. The paths that it then opens tell where it went. */
 #include "prepare/preprocess.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,6 +106,7 @@ static struct blob open_file(void *context, const char *path, struct blob conten
 
 struct blob preprocess_setup(struct headers *headers, const char *path, struct blob source,
                              struct translation_unit *unit, struct overlay *overlay) {
+    assert(!unit->files.count);
     struct tracker *tracker = NEW(headers->arena, struct tracker);
     *tracker = (struct tracker){.arena = headers->arena, .headers = headers, .unit = unit};
     *overlay = (struct overlay){.open = open_file, .context = tracker};

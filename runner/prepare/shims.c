@@ -1,5 +1,6 @@
 #include "prepare/shims.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -27,15 +28,13 @@ static const char host_headers[] =
     "algorithm any array atomic bit bitset cctype cerrno cfenv charconv chrono clocale codecvt "
     "complex concepts condition_variable csetjmp csignal cstdarg cwchar cwctype deque exception "
     "execution filesystem format forward_list fstream functional future iomanip ios iosfwd "
-    "iostream "
-    "istream iterator limits list locale map memory mutex numbers numeric optional ostream queue "
-    "random ranges ratio regex set shared_mutex span sstream stack stdexcept streambuf string "
-    "string_view system_error thread tuple type_traits typeinfo unordered_map unordered_set "
-    "utility "
-    "valarray variant vector complex.h conio.h ctype.h direct.h dirent.h dlfcn.h errno.h fcntl.h "
-    "fenv.h getopt.h glob.h io.h libgen.h locale.h mpi.h netdb.h omp.h pthread.h sched.h "
-    "semaphore.h setjmp.h signal.h stdarg.h strings.h termios.h unistd.h wchar.h [Ww]indows.h "
-    "*intrin.h sys/* bits/* arpa/* netinet/* GL/* GLFW/* opencv2/* boost/*";
+    "iostream istream iterator limits list locale map memory mutex numbers numeric optional "
+    "ostream queue random ranges ratio regex set shared_mutex span sstream stack stdexcept "
+    "streambuf string string_view system_error thread tuple type_traits typeinfo unordered_map "
+    "unordered_set utility valarray variant vector complex.h conio.h ctype.h direct.h dirent.h "
+    "dlfcn.h errno.h fcntl.h fenv.h getopt.h glob.h io.h libgen.h locale.h mpi.h netdb.h omp.h "
+    "pthread.h sched.h semaphore.h setjmp.h signal.h stdarg.h strings.h termios.h unistd.h "
+    "wchar.h [Ww]indows.h *intrin.h sys/* bits/* arpa/* netinet/* GL/* GLFW/* opencv2/* boost/*";
 
 /* The toolkit's headers that NVRTC can read, each with the word that shows a need for it. */
 static const struct row device_headers[] = {
@@ -105,6 +104,7 @@ static bool is_listed(const char *list, const char *word) {
     char pattern[64];
     for (size_t size; *list; list += size + (list[size] != '\0')) {
         size = strcspn(list, " ");
+        assert(size < sizeof pattern);
         *stpncpy(pattern, list, size) = '\0';
         if (fnmatch(pattern, word, 0) == 0)
             return true;
@@ -128,9 +128,9 @@ static const struct row *find_row(const struct row *rows, size_t count, const ch
 
 struct blob shims_header(struct arena *arena, const char *name) {
     const struct row *row = find_row(shims, COUNT_OF(shims), name);
-    const char *text =
-        row ? embedded_text(arena_printf(arena, "prepare/shims/%s.cuh", row->text)) : NULL;
-    return (struct blob){text, text ? strlen(text) : 0};
+    if (!row)
+        return (struct blob){0};
+    return blob_of(embedded_text(arena_printf(arena, "prepare/shims/%s.cuh", row->text)));
 }
 
 bool shims_is_host_header(const char *name) {

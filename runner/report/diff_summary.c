@@ -2,46 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/units.h"
 
 enum { MAX_OPCODES = 8 };
-
-#define MIX(member) offsetof(struct mix, member)
-static const struct figure {
-    const char *name;
-    size_t offset; /* of an int64_t in struct mix */
-} mix_figures[] = {
-    {"FP16", MIX(fp16)},
-    {"FP32", MIX(fp32)},
-    {"FP64", MIX(fp64)},
-    {"fused multiply-adds", MIX(fma)},
-    {"integer", MIX(integer)},
-    {"special-function", MIX(special)},
-    {"tensor", MIX(tensor)},
-    {"conversions", MIX(conversions)},
-    {"branches", MIX(branches)},
-    {"barriers", MIX(barriers)},
-    {"atomics", MIX(atomics)},
-    {"8-bit loads", MIX(loads.b8)},
-    {"16-bit loads", MIX(loads.b16)},
-    {"32-bit loads", MIX(loads.b32)},
-    {"64-bit loads", MIX(loads.b64)},
-    {"128-bit loads", MIX(loads.b128)},
-    {"256-bit loads", MIX(loads.b256)},
-    {"read-only loads", MIX(readonly_loads)},
-    {"8-bit stores", MIX(stores.b8)},
-    {"16-bit stores", MIX(stores.b16)},
-    {"32-bit stores", MIX(stores.b32)},
-    {"64-bit stores", MIX(stores.b64)},
-    {"128-bit stores", MIX(stores.b128)},
-    {"256-bit stores", MIX(stores.b256)},
-    {"shared loads", MIX(shared_loads)},
-    {"shared stores", MIX(shared_stores)},
-    {"local loads", MIX(local_loads)},
-    {"local stores", MIX(local_stores)},
-};
 
 /* A figure of one trial. Its text is NULL when it was not measured. */
 struct entry {
@@ -55,10 +19,8 @@ struct entries {
 
 static void add_count(struct arena *arena, struct entries *entries, const char *name, double count,
                       bool is_headline) {
-    LIST_ADD(arena, *entries,
-             {.name = name,
-              .text = isnan(count) ? NULL : arena_printf(arena, "%.0f", count),
-              .is_headline = is_headline});
+    const char *text = isnan(count) ? NULL : arena_printf(arena, "%.0f", count);
+    LIST_ADD(arena, *entries, {.name = name, .text = text, .is_headline = is_headline});
 }
 
 static struct entries entries_of(struct arena *arena, const struct code *code) {
@@ -69,17 +31,47 @@ static struct entries entries_of(struct arena *arena, const struct code *code) {
     add_count(arena, &entries, "stack bytes", (double)code->stack_bytes, false);
     add_count(arena, &entries, "shared bytes", (double)code->shared_bytes, false);
     const struct occupancy *occupancy = code->occupancy;
-    LIST_ADD(arena, entries,
-             {.name = "occupancy",
-              .text = occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100,
-                                               occupancy->limit)
-                                : NULL});
-    for (size_t i = 0; i < COUNT_OF(mix_figures); i++) {
-        int64_t count = 0;
-        if (code->mix)
-            memcpy(&count, (const char *)code->mix + mix_figures[i].offset, sizeof count);
-        add_count(arena, &entries, mix_figures[i].name, code->mix ? (double)count : NAN, false);
-    }
+    const char *share =
+        occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100, occupancy->limit)
+                  : NULL;
+    LIST_ADD(arena, entries, {.name = "occupancy", .text = share});
+    const struct mix *mix = code->mix ? code->mix : &(struct mix){0};
+    const struct {
+        const char *name;
+        int64_t count;
+    } counts[] = {
+        {"FP16", mix->fp16},
+        {"FP32", mix->fp32},
+        {"FP64", mix->fp64},
+        {"fused multiply-adds", mix->fma},
+        {"integer", mix->integer},
+        {"special-function", mix->special},
+        {"tensor", mix->tensor},
+        {"conversions", mix->conversions},
+        {"branches", mix->branches},
+        {"barriers", mix->barriers},
+        {"atomics", mix->atomics},
+        {"8-bit loads", mix->loads.b8},
+        {"16-bit loads", mix->loads.b16},
+        {"32-bit loads", mix->loads.b32},
+        {"64-bit loads", mix->loads.b64},
+        {"128-bit loads", mix->loads.b128},
+        {"256-bit loads", mix->loads.b256},
+        {"read-only loads", mix->readonly_loads},
+        {"8-bit stores", mix->stores.b8},
+        {"16-bit stores", mix->stores.b16},
+        {"32-bit stores", mix->stores.b32},
+        {"64-bit stores", mix->stores.b64},
+        {"128-bit stores", mix->stores.b128},
+        {"256-bit stores", mix->stores.b256},
+        {"shared loads", mix->shared_loads},
+        {"shared stores", mix->shared_stores},
+        {"local loads", mix->local_loads},
+        {"local stores", mix->local_stores},
+    };
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        add_count(arena, &entries, counts[i].name, code->mix ? (double)counts[i].count : NAN,
+                  false);
     return entries;
 }
 

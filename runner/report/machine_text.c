@@ -46,16 +46,6 @@ static void add_gpu(struct text *out, const struct machine_gpu *gpu) {
                              : arena_printf(arena, "%.0f", state->other_processes)));
 }
 
-static void add_driver(struct text *out, const struct machine *machine) {
-    const struct machine_gpu *first = machine->gpus.items;
-    add_row(out, "driver",
-            arena_printf(out->arena, "%s%ssupports CUDA %s; cuInit took %s",
-                         first->state.driver ? first->state.driver : "",
-                         first->state.driver ? ", " : "",
-                         units_cuda_version(out->arena, first->device.driver_version),
-                         units_duration(out->arena, machine->init_ns)));
-}
-
 const char *machine_text(struct arena *arena, const struct machine *machine) {
     struct text out = {.arena = arena};
     add_row(&out, "jitscope", machine->jitscope);
@@ -64,8 +54,14 @@ const char *machine_text(struct arena *arena, const struct machine *machine) {
         arena_printf(arena, "%s, %d cores; %s", machine->cpu, (int)machine->cores, machine->os));
     FOR_EACH (gpu, machine->gpus)
         add_gpu(&out, gpu);
+    const struct machine_gpu *first = machine->gpus.items;
+    const char *driver = machine->gpus.count ? first->state.driver : NULL;
     if (machine->gpus.count)
-        add_driver(&out, machine);
+        add_row(&out, "driver",
+                arena_printf(arena, "%s%ssupports CUDA %s; cuInit took %s", driver ? driver : "",
+                             driver ? ", " : "",
+                             units_cuda_version(arena, first->device.driver_version),
+                             units_duration(arena, machine->init_ns)));
     else
         add_row(&out, "GPU", "none");
     FOR_EACH (compiler, machine->compilers) {

@@ -30,14 +30,11 @@ function codeFacts(results) {
     name,
     ...results.map(({ code }) => String((code && of(code)) ?? "-")),
   ]).filter((row) => row.slice(1).some((text) => text !== "0" && text !== "-"));
-  const columns = ["in the machine code", ...results.map((result) => result.variant)].map(
-    (title, i) => ({
-      title,
-      numeric: i > 0,
-      cells: rows.map((row) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" })),
-    }),
-  );
-  return rows.length > 0 && plainTable({ role: "code figures", table: { columns } });
+  const titles = ["in the machine code", ...results.map((result) => result.variant)];
+  const cell = (row, i) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" });
+  const column = (title, i) => ({ title, numeric: i > 0, cells: rows.map((row) => cell(row, i)) });
+  const table = { columns: titles.map(column) };
+  return rows.length > 0 && plainTable({ role: "code figures", table });
 }
 
 // A trial's lines, each with a key that names its source line, and how many have each key.
@@ -112,10 +109,8 @@ function codePanes(sides, form) {
       for (const line of each.querySelectorAll(`[data-key="${key}"]`)) line.classList.add("lit");
       if (each !== still) reveal(each);
     }
-    const counts = sides.map(
-      (side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`,
-    );
-    replace(status, `Line ${key.split(":")[1]}: ${counts.join(", ")}.`);
+    const count = (side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`;
+    replace(status, `Line ${key.split(":")[1]}: ${sides.map(count).join(", ")}.`);
   };
   const pointAt = (event) =>
     light(event.target.closest("[data-key]")?.dataset.key, event.currentTarget);
@@ -165,13 +160,10 @@ function codeSection(view) {
   if (!pair().some((result) => sideOf(result, 0).lines.length)) state.form = 1;
   const sides = () => pair().map((result) => sideOf(result, state.form));
   const body = html("div");
-  const draw = () =>
-    replace(
-      body,
-      listingNames.size > 0 && codePanes(sides(), state.form),
-      codeFacts(pair()),
-      unique(pair()).map(compilerDetails),
-    );
+  const draw = () => {
+    const panes = listingNames.size > 0 && codePanes(sides(), state.form);
+    return replace(body, panes, codeFacts(pair()), unique(pair()).map(compilerDetails));
+  };
   const names = results.map((result) => result.variant);
   return [
     listingNames.size > 0

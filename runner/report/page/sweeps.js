@@ -5,9 +5,8 @@ const LINES = 8;
 // The cases along one axis: by value where one numeric param tells them apart, else in order.
 function caseAxis(views) {
   const cases = views.map((view) => view.trials[0].result.case);
-  const names = Object.keys(cases[0]).filter((name) =>
-    cases.some((c) => c[name] !== cases[0][name]),
-  );
+  const varies = (name) => cases.some((c) => c[name] !== cases[0][name]);
+  const names = Object.keys(cases[0]).filter(varies);
   const labels = cases.map((c) => names.map((name) => c[name]).join(", "));
   const numeric = names.length === 1 && cases.every((c) => typeof c[names[0]] === "number");
   const values = cases.map((c, i) => (numeric ? c[names[0]] : i));
@@ -16,25 +15,14 @@ function caseAxis(views) {
 }
 
 function scalingMeasures(metric) {
-  const rate = (title, field) => ({
-    title,
-    of: (result) => result.run?.[field],
-    tick: (_, value) => short(value),
-  });
+  const time = (result) => figureOf(result, metric)?.ns;
+  const ratio = (result) => (result.is_baseline && time(result) != null ? 1 : result.versus?.ratio);
+  const plain = (_, value) => short(value);
   return [
-    {
-      title: METRIC_TITLES[metric],
-      of: (result) => figureOf(result, metric)?.ns,
-      tick: timeTick,
-      word: duration,
-    },
-    {
-      title: "time over the baseline's",
-      of: (result) => (result.is_baseline && figureOf(result, metric) ? 1 : result.versus?.ratio),
-      tick: (_, value) => `${short(value)}x`,
-    },
-    rate("GB/s", "gb_per_s"),
-    rate("GFLOP/s", "gflop_per_s"),
+    { title: METRIC_TITLES[metric], of: time, tick: timeTick, word: duration },
+    { title: "time over the baseline's", of: ratio, tick: (_, value) => `${short(value)}x` },
+    { title: "GB/s", of: (result) => result.run?.gb_per_s, tick: plain },
+    { title: "GFLOP/s", of: (result) => result.run?.gflop_per_s, tick: plain },
   ];
 }
 
@@ -140,12 +128,9 @@ function drawHeat(view, down, across, measure) {
     if (!trial) return html("td", { class: "quiet" }, "-");
     const heat = Math.round((100 * Math.log(measure.of(trial) / least(shown))) / span);
     const style = `background:color-mix(in oklab, var(--heat-slow) ${heat}%, var(--heat-fast))`;
-    return html(
-      "td",
-      { style, class: trial.best && "best", title: visible(trial.result.variant) },
-      measure.word(measure.of(trial)),
-      trial.score != null && !trial.place && " (unchecked)",
-    );
+    const attributes = { style, class: trial.best && "best", title: visible(trial.result.variant) };
+    const unchecked = trial.score != null && !trial.place && " (unchecked)";
+    return html("td", attributes, measure.word(measure.of(trial)), unchecked);
   };
   const heading = (scope, name) => (value) => html("th", { scope }, `${name}=${value}`);
   const titles = [html("td"), valuesOf(across).map(heading("col", across))];

@@ -76,9 +76,8 @@ function timesSection(view, metric) {
     const range = log
       ? { low: low / 1.3, high: high * 1.3 }
       : { low: state.axis ? low - margin : Math.min(0, low), high: high + margin };
-    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] }, (row, x, y) =>
-      drawTime(row, x, y, state.axis),
-    );
+    const drawRow = (row, x, y) => drawTime(row, x, y, state.axis);
+    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] }, drawRow);
   });
   return [
     caption(
@@ -121,11 +120,9 @@ function phasesSection(view) {
       Object.entries(result.startup)
         .filter(([name]) => name !== "total")
         .map(([name, phase]) => [name.replace("_", " "), phase.ns]);
+    const about = "The life of a fresh process: each phase's median, and below, its 95% interval.";
     return [
-      caption(
-        "The life of a fresh process: each phase's median, and below, its 95% interval.",
-        fresh.cut,
-      ),
+      caption(about, fresh.cut),
       stackedChart(view, fresh.trials, phases, "time from the start"),
       view.blocks("startup").map(plainTable),
     ];
@@ -138,16 +135,15 @@ function phasesSection(view) {
     ["first launch", first_launch?.ns],
   ];
   const cached = trials.some((trial) => trial.result.compile?.cached);
-  return (
-    trials.length > 0 && [
-      caption(
-        "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
-        cached && " A cached build shows the time of its original compile.",
-        cut,
-      ),
-      stackedChart(view, trials, phases, "one-off time"),
-    ]
-  );
+  if (!trials.length) return null;
+  return [
+    caption(
+      "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
+      cached && " A cached build shows the time of its original compile.",
+      cut,
+    ),
+    stackedChart(view, trials, phases, "one-off time"),
+  ];
 }
 
 function timelineChart(view, trials) {
@@ -174,28 +170,19 @@ function timelineChart(view, trials) {
     return rowChart(width, rows, { low: 0, high, title: "time in the traced pass" }, drawRow);
   });
   const choices = zooms.map((zoom) => (zoom === 1 ? "all of it" : `the first 1/${zoom}`));
-  return [
-    controls(menu("Show", choices, state, "zoom", box.redraw)),
-    legend(names.slice(0, 20)),
-    box,
-  ];
+  const zoom = controls(menu("Show", choices, state, "zoom", box.redraw));
+  return [zoom, legend(names.slice(0, 20)), box];
 }
 
 function pipelineSection(view) {
   const { trials, cut } = chartTrials(view, (result) => result.run?.timeline.length);
-  return (
-    view.blocks("pipeline").length > 0 && [
-      view.blocks("pipeline").map(plainTable),
-      trials.length > 0 && [
-        caption(
-          "When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
-          "and its gaps are wider than theirs. ",
-          view.blocks("tracer").map((note) => note.text),
-          cut,
-        ),
-        timelineChart(view, trials),
-      ],
-      view.blocks("steps").map(plainTable),
-    ]
+  const [tables, steps] = ["pipeline", "steps"].map((role) => view.blocks(role).map(plainTable));
+  const about = caption(
+    "When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
+    "and its gaps are wider than theirs. ",
+    view.blocks("tracer").map((note) => note.text),
+    cut,
   );
+  const timeline = trials.length > 0 && [about, timelineChart(view, trials)];
+  return tables.length > 0 && [tables, timeline, steps];
 }
