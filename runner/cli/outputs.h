@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "model/results.h"
-#include "report/document.h"
+#include "report/sections.h"
 
 extern const struct option output_options[];
 

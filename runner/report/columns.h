@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/ranking.h"
-#include "report/document.h"
+#include "report/sections.h"
 
 /* The trials that a table shows, in its order. */
 struct rows {

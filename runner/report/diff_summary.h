@@ -3,7 +3,7 @@
 
 #include "inspect/diff.h"
 #include "model/results.h"
-#include "report/document.h"
+#include "report/sections.h"
 
 bool diff_is_same_code(const struct result *const results[2]);
 /* Of two results; or, without a diff, just one's figures. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/results.h"
-#include "report/document.h"
+#include "report/sections.h"
 
 struct overview_options {
     bool all;        /* every row, in plan order, where a big sweep would get a ranked summary */

@@ -1,7 +1,7 @@
 /* A document as text for a terminal or a pipe. */
 #pragma once
 
-#include "report/document.h"
+#include "report/sections.h"
 
 enum { TERMINAL_COLUMNS = 100 };
 

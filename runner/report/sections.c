@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "report/sections.h"
 
 #include <math.h>
 #include <string.h>
