@@ -1,5 +1,6 @@
 #include "base/layout.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,9 +11,13 @@ static LAYOUT(pair_layout, FIELD(STRING, name), FIELD(STRING, value));
 #undef SELF
 
 static const struct layout string_layout = {
-    sizeof(char *), &(const struct field){.kind = FIELD_STRING, .size = sizeof(char *)}, 1};
+    .size = sizeof(char *),
+    .fields = &(const struct field){.kind = FIELD_STRING, .size = sizeof(char *)},
+    .count = 1};
 static const struct layout double_layout = {
-    sizeof(double), &(const struct field){.kind = FIELD_NUMBER, .size = sizeof(double)}, 1};
+    .size = sizeof(double),
+    .fields = &(const struct field){.kind = FIELD_NUMBER, .size = sizeof(double)},
+    .count = 1};
 
 const char *pairs_get(struct pairs pairs, const char *name) {
     FOR_EACH (pair, pairs)
@@ -78,7 +83,7 @@ static void pack_field(struct text *out, const struct field *field, const void *
             layout_pack(out, items, list.items + i * items->size);
     } else if (field->kind == FIELD_STRING) {
         memcpy(&pointer, member, sizeof pointer);
-        pack_blob(out, (struct blob){pointer, pointer ? strlen(pointer) : 0});
+        pack_blob(out, blob_of(pointer));
     } else if (field->kind == FIELD_BLOB) {
         pack_blob(out, *(const struct blob *)member);
     } else if (field->kind == FIELD_OBJECT) {
@@ -170,7 +175,7 @@ static bool unpack_struct(struct reader *reader, const struct layout *layout, vo
 
 bool layout_unpack(struct arena *arena, struct blob bytes, const struct layout *layout,
                    void *value) {
-    struct reader reader = {arena, bytes};
+    struct reader reader = {.arena = arena, .rest = bytes};
     memset(value, 0, layout->size);
     return unpack_struct(&reader, layout, value) && reader.rest.size == 0;
 }
@@ -181,7 +186,8 @@ void *layout_copy(struct arena *arena, const struct layout *layout, const void *
     struct text packed = {.arena = arena_create()};
     layout_pack(&packed, layout, value);
     void *copy = arena_alloc(arena, 1, layout->size);
-    layout_unpack(arena, text_blob(&packed), layout, copy);
+    bool unpacked = layout_unpack(arena, text_blob(&packed), layout, copy);
+    assert(unpacked);
     arena_destroy(packed.arena);
     return copy;
 }

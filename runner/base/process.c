@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -42,8 +43,8 @@ static char **changed_environment(struct arena *arena, struct strings changes) {
 }
 
 /* Runs between fork and exec, so it makes system calls only. */
-_Noreturn static void become(const struct process_spec *spec, char **argv, char **environment,
-                             pid_t parent) {
+_Noreturn static void exec_child(const struct process_spec *spec, char **argv, char **environment,
+                                 pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -60,6 +61,7 @@ _Noreturn static void become(const struct process_spec *spec, char **argv, char 
 }
 
 bool process_start(const struct process_spec *spec, pid_t *pid, struct error *err) {
+    assert(spec->argv.count > 0);
     const char *program = spec->argv.items[0];
     if (access(program, X_OK) != 0)
         return error_machine(err, "cannot run %s: %s", program, strerror(errno));
@@ -70,7 +72,7 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
     pid_t parent = getpid();
     *pid = fork();
     if (*pid == 0)
-        become(spec, argv, environment, parent);
+        exec_child(spec, argv, environment, parent);
     bool ok = *pid > 0 || error_machine(err, "cannot run %s: %s", program, strerror(errno));
     if (ok)
         setpgid(*pid, *pid);
@@ -79,6 +81,7 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
 }
 
 void process_kill(pid_t pid) {
+    assert(pid > 1); /* 0 would mean our own group, and 1 every process */
     kill(-pid, SIGKILL);
 }
 
@@ -109,7 +112,8 @@ double process_resident_bytes(pid_t pid) {
 }
 
 /* Reads both pipes until they close. False when the time ran out or the user interrupted. */
-static bool drain(struct pollfd pipes[2], struct text texts[2], double timeout_s) {
+static bool drain(int out, int errors, struct text texts[2], double timeout_s) {
+    struct pollfd pipes[] = {{.fd = out, .events = POLLIN}, {.fd = errors, .events = POLLIN}};
     uint64_t start_ns = clock_now_ns();
     while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
         if (interrupted || clock_since_ns(start_ns) > timeout_s * 1e9)
@@ -136,18 +140,18 @@ bool process_capture(struct arena *arena, struct strings argv, double timeout_s,
     pid_t pid = 0;
     bool ok = (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0) ||
               error_machine(err, "cannot run %s: %s", argv.items[0], strerror(errno));
-    ok =
-        ok && process_start(&(struct process_spec){argv, .fds = {0, out[1], errors[1]}}, &pid, err);
+    struct process_spec spec = {.argv = argv, .fds = {0, out[1], errors[1]}};
+    ok = ok && process_start(&spec, &pid, err);
     close(out[1]);
     close(errors[1]);
     if (ok) {
         struct text texts[2] = {{.arena = arena}, {.arena = arena}};
-        ok =
-            drain((struct pollfd[]){{out[0], POLLIN, 0}, {errors[0], POLLIN, 0}}, texts, timeout_s);
+        ok = drain(out[0], errors[0], texts, timeout_s);
         if (!ok)
             process_kill(pid);
-        *output =
-            (struct process_output){text_blob(&texts[0]), text_blob(&texts[1]), process_wait(pid)};
+        *output = (struct process_output){.out = text_blob(&texts[0]),
+                                          .errors = text_blob(&texts[1]),
+                                          .wait_status = process_wait(pid)};
         if (!ok && interrupted)
             error_interrupted(err);
         else if (!ok)

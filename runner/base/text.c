@@ -41,6 +41,10 @@ struct blob text_blob(const struct text *text) {
     return (struct blob){text_string(text), text->size};
 }
 
+struct blob blob_of(const char *string) {
+    return (struct blob){string, string ? strlen(string) : 0};
+}
+
 bool text_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
@@ -52,6 +56,21 @@ bool text_starts(const char *string, const char *prefix) {
 bool text_ends(const char *string, const char *suffix) {
     size_t length = strlen(string), tail = strlen(suffix);
     return length >= tail && strcmp(string + length - tail, suffix) == 0;
+}
+
+bool text_starts_any(const char *string, const char *const *prefixes) {
+    while (*prefixes && !text_starts(string, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+bool text_among(struct blob word, const char *words) {
+    for (size_t size; *words; words += size + (words[size] != '\0')) {
+        size = (size_t)(strchrnul(words, ' ') - words);
+        if (size == word.size && memcmp(words, word.data, size) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool text_is_identifier(const char *string) {
@@ -69,6 +88,13 @@ char *text_trim(struct arena *arena, const char *string) {
     while (length && isspace((unsigned char)string[length - 1]))
         length--;
     return arena_copy(arena, string, length);
+}
+
+char *text_blank(struct arena *arena, const char *string, const char *characters) {
+    char *copy = arena_strdup(arena, string);
+    for (char *at = copy; (at = strpbrk(at, characters));)
+        *at++ = ' ';
+    return copy;
 }
 
 const char *text_shell_word(struct arena *arena, const char *word) {
@@ -105,6 +131,16 @@ bool strings_contain(struct strings strings, const char *string) {
         if (text_equal(*item, string))
             return true;
     return false;
+}
+
+void strings_add_once(struct arena *arena, struct strings *strings, const char *string) {
+    if (!strings_contain(*strings, string))
+        LIST_ADD(arena, *strings, string);
+}
+
+void strings_extend(struct arena *arena, struct strings *strings, struct strings more) {
+    FOR_EACH (string, more)
+        LIST_ADD(arena, *strings, *string);
 }
 
 struct strings strings_of(const char *const *array) {

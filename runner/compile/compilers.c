@@ -17,8 +17,8 @@ LAYOUT(compiler_layout, FIELD(RAW, kind), FIELD(STRING, name), FIELD(INT, versio
 static const char builtins_stem[] = "libnvrtc-builtins.so.";
 
 static void add_include(struct arena *arena, struct strings *include, const char *folder) {
-    if (file_is_folder(folder) && !strings_contain(*include, path_absolute(arena, folder)))
-        LIST_ADD(arena, *include, path_absolute(arena, folder));
+    if (file_is_folder(folder))
+        strings_add_once(arena, include, path_absolute(arena, folder));
 }
 
 /* `folder` is where the compiler itself lies. */
@@ -54,14 +54,11 @@ static void add_compiler(struct arena *arena, struct compilers *found, enum comp
     const char *name = kind == COMPILER_NVCC ? "nvcc" : "nvrtc";
     if (version)
         name = arena_printf(arena, "%s-%s", name, units_cuda_version(arena, version));
-    LIST_ADD(arena, *found,
-             {kind, name, version, path, own_headers(arena, path_folder(arena, path))});
-    for (struct compiler *at = &found->items[found->count - 1];
-         at > found->items && at[-1].version < at->version; at--) {
-        struct compiler newer = *at;
+    struct compiler *at = LIST_PUSH(arena, *found);
+    for (; at > found->items && at[-1].version < version; at--)
         *at = at[-1];
-        at[-1] = newer;
-    }
+    *at = (struct compiler){.kind = kind, .name = name, .version = version, .path = path};
+    at->include = own_headers(arena, path_folder(arena, path));
 }
 
 /* libnvrtc's own name may hold only the major version; its builtins' holds both. */
@@ -151,7 +148,7 @@ static bool is_named(const struct compiler *compiler, const char *wanted) {
 
 /* A driver takes everything from a compiler that is no newer than itself, and cubins from any of
  * its own major version. */
-static const struct compiler *suited(struct compilers candidates, int64_t driver_version) {
+static const struct compiler *best_for_driver(struct compilers candidates, int64_t driver_version) {
     FOR_EACH (compiler, candidates)
         if (!driver_version || compiler->version <= driver_version)
             return compiler;
@@ -185,7 +182,7 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
         if (is_named(compiler, wanted))
             LIST_ADD(arena, candidates, *compiler);
     }
-    const struct compiler *chosen = suited(candidates, driver_version);
+    const struct compiler *chosen = best_for_driver(candidates, driver_version);
     if (chosen)
         return chosen;
     /* One that was asked for by version or path can still be compiled with and inspected. */

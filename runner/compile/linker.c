@@ -23,7 +23,12 @@
     X(int, GetInfoLogSize, (void *, size_t *))                                                     \
     X(int, GetInfoLog, (void *, char *))
 
-enum { INPUT_CUBIN = 1, INPUT_LTO_IR = 3, INPUT_FATBIN = 4, INPUT_LIBRARY = 6 };
+enum {
+    NVJITLINK_INPUT_CUBIN = 1,
+    NVJITLINK_INPUT_LTOIR = 3,
+    NVJITLINK_INPUT_FATBIN = 4,
+    NVJITLINK_INPUT_LIBRARY = 6
+};
 
 struct linker {
     LINKER_CALLS(LIBRARY_POINTER)
@@ -71,7 +76,8 @@ struct linker *linker_open(struct arena *arena, const struct compiler *compiler,
     struct library_symbol symbols[COUNT_OF(calls)];
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         symbols[i] = (struct library_symbol){
-            arena_printf(arena, "__nvJitLink%s_%d_0", calls[i].name, major), calls[i].offset};
+            .name = arena_printf(arena, "__nvJitLink%s_%d_0", calls[i].name, major),
+            .offset = calls[i].offset};
     struct linker *linker = NEW(arena, struct linker);
     linker->compiler = compiler;
     linker->device_runtime = find_in(arena, folders, "libcudadevrt.a");
@@ -87,17 +93,19 @@ struct linker *linker_open(struct arena *arena, const struct compiler *compiler,
 
 /* With -dlto the code is made at the link, so that is where these take effect. */
 static void add_code_options(struct arena *arena, struct strings given, struct strings *options) {
-    static const struct pair spellings[] = {{"--maxrregcount=", "-maxrregcount="},
-                                            {"--ptxas-options=", "-Xptxas="},
-                                            {"--ftz=", "-ftz="},
-                                            {"--prec-div=", "-prec-div="},
-                                            {"--prec-sqrt=", "-prec-sqrt="},
-                                            {"--fmad=", "-fma="},
-                                            {"--Ofast-compile=", "-Ofast-compile="},
-                                            {"--jump-table-density=", "-jump-table-density="},
-                                            {"--split-compile=", "-split-compile="},
-                                            {"-lineinfo", "-lineinfo"},
-                                            {"-G", "-g"}};
+    static const struct pair spellings[] = {
+        {"--maxrregcount=", "-maxrregcount="},
+        {"--ptxas-options=", "-Xptxas="},
+        {"--ftz=", "-ftz="},
+        {"--prec-div=", "-prec-div="},
+        {"--prec-sqrt=", "-prec-sqrt="},
+        {"--fmad=", "-fma="},
+        {"--Ofast-compile=", "-Ofast-compile="},
+        {"--jump-table-density=", "-jump-table-density="},
+        {"--split-compile=", "-split-compile="},
+        {"-lineinfo", "-lineinfo"},
+        {"-G", "-g"},
+    };
     static const struct pair fast_math[] = {
         {"--ftz=", "-ftz=1"}, {"--prec-div=", "-prec-div=0"}, {"--prec-sqrt=", "-prec-sqrt=0"}};
     for (size_t i = 0; i < COUNT_OF(fast_math) && strings_contain(given, "--use_fast_math"); i++)
@@ -109,75 +117,79 @@ static void add_code_options(struct arena *arena, struct strings given, struct s
                 continue;
             const char *value = *option + strlen(spellings[i].name);
             value = text_equal(value, "true") ? "1" : text_equal(value, "false") ? "0" : value;
-            LIST_ADD(arena, *options, arena_printf(arena, "%s%s", spellings[i].value, value));
+            strings_printf(arena, options, "%s%s", spellings[i].value, value);
         }
 }
 
 static struct strings link_options(struct arena *arena, const struct linker *linker,
-                                   const struct pass *pass, bool is_lto) {
-    struct arch arch = {pass->arch.number, pass->arch.suffix};
+                                   const struct invocation *invocation, bool is_lto) {
+    struct arch arch = {.number = invocation->arch.number, .suffix = invocation->arch.suffix};
     struct strings options = {0};
-    LIST_ADD(arena, options, arena_printf(arena, "-arch=%s", arch_name(arena, arch)));
+    strings_printf(arena, &options, "-arch=%s", arch_name(arena, arch));
     /* Otherwise it may answer from the driver's cache. */
     if (linker->has_cache)
         LIST_ADD(arena, options, "-no-cache");
     if (is_lto) {
         LIST_ADD(arena, options, "-lto");
-        add_code_options(arena, pass->options, &options);
-        LIST_ADD(arena, options, pass->arch.is_ptx ? "-ptx" : "-verbose");
+        add_code_options(arena, invocation->options, &options);
+        LIST_ADD(arena, options, invocation->arch.is_ptx ? "-ptx" : "-verbose");
     }
     return options;
 }
 
-static struct pass_result link_once(struct arena *arena, const struct linker *linker,
-                                    const struct pass *pass, const struct pass_result *input,
-                                    const char *library) {
+static struct invocation_result link_once(struct arena *arena, const struct linker *linker,
+                                          const struct invocation *invocation,
+                                          const struct invocation_result *input,
+                                          const char *library) {
     bool is_lto = input->lto_ir.size > 0;
     struct blob code = is_lto ? input->lto_ir : input->cubin;
-    int kind = !is_lto                                   ? INPUT_CUBIN
-               : linker->compiler->kind == COMPILER_NVCC ? INPUT_FATBIN
-                                                         : INPUT_LTO_IR;
-    struct strings options = link_options(arena, linker, pass, is_lto);
-    struct pass_result result = {.ptx = input->ptx, .log = "error: nvJitLink rejects its options"};
+    int kind = !is_lto                                   ? NVJITLINK_INPUT_CUBIN
+               : linker->compiler->kind == COMPILER_NVCC ? NVJITLINK_INPUT_FATBIN
+                                                         : NVJITLINK_INPUT_LTOIR;
+    struct strings options = link_options(arena, linker, invocation, is_lto);
+    struct invocation_result result = {.ptx = input->ptx,
+                                       .log = "error: nvJitLink rejects its options"};
     void *link = NULL;
     uint64_t start_ns = clock_now_ns();
     if (linker->Create(&link, (uint32_t)options.count, options.items) != 0)
         return result;
-    result.succeeded = linker->AddData(link, kind, code.data, code.size, pass->name) == 0 &&
-                       (!library || linker->AddFile(link, INPUT_LIBRARY, library) == 0) &&
+    result.succeeded = linker->AddData(link, kind, code.data, code.size, invocation->name) == 0 &&
+                       (!library || linker->AddFile(link, NVJITLINK_INPUT_LIBRARY, library) == 0) &&
                        linker->Complete(link) == 0;
     result.ns = clock_since_ns(start_ns);
     const char *errors =
-        pass_fetch_text(arena, link, linker->GetErrorLogSize, linker->GetErrorLog).data;
+        invocation_fetch_text(arena, link, linker->GetErrorLogSize, linker->GetErrorLog).data;
     result.log = arena_printf(
         arena, "%s\n%s", errors,
         result.succeeded
-            ? pass_fetch_text(arena, link, linker->GetInfoLogSize, linker->GetInfoLog).data
+            ? invocation_fetch_text(arena, link, linker->GetInfoLogSize, linker->GetInfoLog).data
             : "");
     /* An undefined function is reported, but is not always the call's status. */
     result.succeeded = result.succeeded && !strstr(errors, "Undefined reference");
-    if (result.succeeded && pass->arch.is_ptx)
-        result.ptx = pass_fetch_text(arena, link, linker->GetLinkedPtxSize, linker->GetLinkedPtx);
+    if (result.succeeded && invocation->arch.is_ptx)
+        result.ptx =
+            invocation_fetch_text(arena, link, linker->GetLinkedPtxSize, linker->GetLinkedPtx);
     else if (result.succeeded)
-        result.cubin = pass_fetch(arena, link, linker->GetLinkedCubinSize, linker->GetLinkedCubin);
+        result.cubin =
+            invocation_fetch(arena, link, linker->GetLinkedCubinSize, linker->GetLinkedCubin);
     linker->Destroy(&link);
     return result;
 }
 
-double linker_run(struct arena *arena, struct linker *linker, const struct pass *pass,
-                  struct pass_result *result) {
+double linker_run(struct arena *arena, struct linker *linker, const struct invocation *invocation,
+                  struct invocation_result *result) {
     bool is_lto = result->lto_ir.size > 0;
     const char *library = NULL;
-    struct pass_result linked = link_once(arena, linker, pass, result, NULL);
+    struct invocation_result linked = link_once(arena, linker, invocation, result, NULL);
     /* Kernels that launch kernels need the device runtime. */
     if (!linked.succeeded)
         library = linker->device_runtime;
     if (library || !linker->is_warm[is_lto])
-        linked = link_once(arena, linker, pass, result, library);
+        linked = link_once(arena, linker, invocation, result, library);
     linker->is_warm[is_lto] = linked.succeeded;
-    if (linked.succeeded && is_lto && !pass->arch.is_ptx &&
-        strings_contain(pass->options, "-lineinfo")) {
-        struct pass to_ptx = *pass;
+    if (linked.succeeded && is_lto && !invocation->arch.is_ptx &&
+        strings_contain(invocation->options, "-lineinfo")) {
+        struct invocation to_ptx = *invocation;
         to_ptx.arch.is_ptx = true;
         linked.ptx = link_once(arena, linker, &to_ptx, result, library).ptx;
     }

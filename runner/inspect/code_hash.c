@@ -1,5 +1,6 @@
 #include "inspect/code_hash.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -29,6 +30,7 @@ static void add_bytes(struct description *description, struct blob bytes) {
 }
 
 static void add_reference(struct description *description, const struct cubin_symbol *symbol) {
+    assert(symbol);
     size_t *place = &description->places[symbol - description->cubin->symbols.items];
     if (!*place) {
         LIST_ADD(description->arena, description->queue, symbol);
@@ -135,7 +137,7 @@ static void add_symbol(struct description *description, const struct cubin_symbo
     struct arena *arena = description->arena;
     const struct cubin_section *section = symbol->section;
     if (!section) {
-        add_bytes(description, (struct blob){symbol->name, strlen(symbol->name)});
+        add_bytes(description, blob_of(symbol->name));
     } else if (section->function == symbol) {
         add_function(description, symbol);
     } else if (section->function) {
@@ -155,7 +157,7 @@ static void add_symbol(struct description *description, const struct cubin_symbo
 }
 
 const char *code_hash(struct arena *arena, const struct cubin *cubin, struct strings kernels) {
-    struct description description = {arena, cubin, {.arena = arena}};
+    struct description description = {.arena = arena, .cubin = cubin, .text.arena = arena};
     description.places = NEW_ARRAY(arena, size_t, cubin->symbols.count);
     add_number(&description, (uint64_t)cubin->arch.number / 10);
     FOR_EACH (kernel, kernels)

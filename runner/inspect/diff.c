@@ -21,12 +21,9 @@ struct bucket {
     const char *place_key; /* equal on both sides for the same line of the same text */
     size_t order;
     LIST(struct instruction) instructions;
+    uint64_t sum_of_shapes; /* equal for the same instructions in any order */
     struct bucket *partner;
     struct bucket *next_alike; /* the next without a partner whose source reads the same */
-};
-
-struct buckets {
-    LIST_FIELDS(struct bucket *);
 };
 
 static int compare_buckets(const void *left, const void *right) {
@@ -49,16 +46,17 @@ static struct source *split_files(struct arena *arena, const struct listing *lis
     struct source *sources = NEW_ARRAY(arena, struct source, listing->files.count);
     for (size_t i = 0; i < listing->files.count; i++) {
         const char *text = listing->files.items[i].text;
-        sources[i] = (struct source){hash_hex(arena, (struct blob){text, strlen(text)}),
-                                     text_split(arena, text, '\n')};
+        sources[i] = (struct source){.hash = hash_hex(arena, blob_of(text)),
+                                     .lines = text_split(arena, text, '\n')};
     }
     return sources;
 }
 
-static struct buckets fill_buckets(struct arena *arena, const struct listing *listing,
-                                   struct listing_lines lines, bool by_line) {
-    const struct source *sources = split_files(arena, listing);
-    struct buckets buckets = {0};
+static struct diff_side fill_buckets(struct arena *arena, const struct listing *listing,
+                                     struct listing_lines lines, bool by_line) {
+    struct arena *scratch = arena_create();
+    const struct source *sources = split_files(scratch, listing);
+    struct diff_side buckets = {0};
     struct map by_key = {.arena = arena};
     const char *kernel = NULL, *function = "";
     FOR_EACH (line, lines) {
@@ -88,30 +86,27 @@ static struct buckets fill_buckets(struct arena *arena, const struct listing *li
             bucket->line = line->line;
             bucket->source = text_trim(arena, source->lines.items[line->line - 1]);
         }
-        LIST_ADD(arena, bucket->instructions,
-                 {line->text, hash_string(instruction_shape(arena, line->text, kernel))});
+        uint64_t shape = hash_string(instruction_shape(scratch, line->text, kernel));
+        LIST_ADD(arena, bucket->instructions, {.text = line->text, .shape = shape});
+        bucket->sum_of_shapes += shape;
     }
     if (buckets.count)
         qsort((void *)buckets.items, buckets.count, sizeof *buckets.items, compare_buckets);
+    arena_destroy(scratch);
     return buckets;
-}
-
-static void join(struct bucket *a, struct bucket *b) {
-    a->partner = b;
-    b->partner = a;
 }
 
 /* The same line of the same file first. Then, for other files or other kernels of one file, lines
  * that read the same. */
-static void pair_buckets(struct arena *arena, struct buckets left, struct buckets right) {
+static void pair_buckets(struct arena *arena, struct diff_side left, struct diff_side right) {
     struct map by_place = {.arena = arena}, by_source = {.arena = arena};
-    FOR_EACH (bucket, left)
+    FOR_EACH (bucket, left) {
+        (*bucket)->partner = NULL;
         map_put(&by_place, (*bucket)->place_key, *bucket);
-    FOR_EACH (bucket, right) {
-        struct bucket *partner = map_get(&by_place, (*bucket)->place_key);
-        if (partner)
-            join(partner, *bucket);
     }
+    FOR_EACH (bucket, right)
+        if (((*bucket)->partner = map_get(&by_place, (*bucket)->place_key)))
+            (*bucket)->partner->partner = *bucket;
     for (size_t i = left.count; i-- > 0;) {
         struct bucket *bucket = left.items[i];
         if (bucket->partner || !bucket->source)
@@ -124,7 +119,8 @@ static void pair_buckets(struct arena *arena, struct buckets left, struct bucket
         struct bucket *partner = is_free ? map_get(&by_source, (*bucket)->source) : NULL;
         if (!partner)
             continue;
-        join(partner, *bucket);
+        partner->partner = *bucket;
+        (*bucket)->partner = partner;
         map_put(&by_source, partner->source, partner->next_alike);
     }
 }
@@ -137,8 +133,7 @@ struct aligner {
     struct arena *arena;
     uint16_t *lengths; /* WINDOW + 1 squared */
     struct diff_group *group;
-    size_t
-        open[2]; /* the first row of the current run of differences that this side has not used */
+    size_t open[2]; /* each side's first unused row in the current run of differences */
 };
 
 /* Within a run of differences, the sides fill the same rows. */
@@ -173,7 +168,8 @@ static void align(struct aligner *aligner, const struct instruction *a, size_t l
         while ((i < n || k < m) && (n == left || i < n / 2) && (m == right || k < m / 2)) {
             const uint16_t *here = aligner->lengths + i * (m + 1) + k;
             if (i < n && k < m && a[i].shape == b[k].shape) {
-                LIST_ADD(aligner->arena, aligner->group->rows, {{a[i++].text, b[k++].text}});
+                LIST_ADD(aligner->arena, aligner->group->rows,
+                         {.sides = {a[i++].text, b[k++].text}});
                 aligner->open[0] = aligner->open[1] = aligner->group->rows.count;
             } else if (k == m || (i < n && (here[m + 1] > here[1] ||
                                             (here[m + 1] == here[1] && left - i >= right - k)))) {
@@ -189,14 +185,6 @@ static void align(struct aligner *aligner, const struct instruction *a, size_t l
     }
 }
 
-/* Equal for the same instructions in any order. */
-static uint64_t sum_of_shapes(const struct bucket *bucket) {
-    uint64_t sum = 0;
-    FOR_EACH (instruction, bucket->instructions)
-        sum += instruction->shape;
-    return sum;
-}
-
 static void add_group(struct aligner *aligner, struct diff *diff, const struct bucket *left,
                       const struct bucket *right) {
     static const struct bucket nothing = {0};
@@ -204,15 +192,15 @@ static void add_group(struct aligner *aligner, struct diff *diff, const struct b
     left = left ? left : &nothing;
     right = right ? right : &nothing;
     struct diff_group *group = aligner->group = LIST_PUSH(aligner->arena, diff->groups);
-    *group = (struct diff_group){either->file ? either->file->path : NULL,
-                                 either->source,
-                                 {left->line, right->line},
-                                 either->file ? NULL : either->function,
-                                 {left->instructions.count, right->instructions.count}};
+    *group = (struct diff_group){.path = either->file ? either->file->path : NULL,
+                                 .source = either->source,
+                                 .lines = {left->line, right->line},
+                                 .function = either->file ? NULL : either->function,
+                                 .counts = {left->instructions.count, right->instructions.count}};
     aligner->open[0] = aligner->open[1] = 0;
     align(aligner, left->instructions.items, group->counts[0], right->instructions.items,
           group->counts[1]);
-    if (group->change == DIFF_CHANGED && sum_of_shapes(left) == sum_of_shapes(right))
+    if (group->change == DIFF_CHANGED && left->sum_of_shapes == right->sum_of_shapes)
         group->change = DIFF_REORDERED;
     diff->changes[group->change]++;
     diff->counts[0] += group->counts[0];
@@ -269,15 +257,36 @@ static bool has_source_lines(struct listing_lines lines) {
     return false;
 }
 
+struct diff_side diff_side_of(struct arena *arena, const struct listing *listing, bool is_ptx) {
+    return fill_buckets(arena, listing, is_ptx ? listing->ptx : listing->sass, true);
+}
+
+struct diff_lines diff_lines_of(struct arena *arena, struct diff_side side,
+                                struct diff_side other) {
+    struct diff_lines lines = {0};
+    bool by_line = other.count && other.items[0]->file;
+    pair_buckets(arena, side, other);
+    for (size_t i = 0; i < side.count && side.items[i]->file; i++) {
+        const struct bucket *own = side.items[i], *partner = own->partner;
+        bool differs = !partner || partner->sum_of_shapes != own->sum_of_shapes;
+        *LIST_PUSH(arena, lines) = (struct diff_line){.file = own->file,
+                                                      .line = own->line,
+                                                      .count = own->instructions.count,
+                                                      .is_changed = by_line && differs};
+    }
+    return lines;
+}
+
 struct diff diff_of(struct arena *arena, const struct listing *const listings[2], bool is_ptx) {
     const struct listing_lines lines[] = {is_ptx ? listings[0]->ptx : listings[0]->sass,
                                           is_ptx ? listings[1]->ptx : listings[1]->sass};
     bool by_line = has_source_lines(lines[0]) && has_source_lines(lines[1]);
-    const struct buckets sides[] = {fill_buckets(arena, listings[0], lines[0], by_line),
-                                    fill_buckets(arena, listings[1], lines[1], by_line)};
+    const struct diff_side sides[] = {fill_buckets(arena, listings[0], lines[0], by_line),
+                                      fill_buckets(arena, listings[1], lines[1], by_line)};
     pair_buckets(arena, sides[0], sides[1]);
     struct diff diff = {0};
-    struct aligner aligner = {arena, NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};
+    struct aligner aligner = {.arena = arena,
+                              .lengths = NEW_ARRAY(arena, uint16_t, (WINDOW + 1) * (WINDOW + 1))};
     for (size_t i = 0, k = 0; i < sides[0].count || k < sides[1].count;) {
         const struct bucket *left = i < sides[0].count ? sides[0].items[i] : NULL;
         const struct bucket *right = k < sides[1].count ? sides[1].items[k] : NULL;

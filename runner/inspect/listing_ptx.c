@@ -1,9 +1,10 @@
+#include "inspect/listing_ptx.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "inspect/bytes.h"
-#include "inspect/listing_parts.h"
 #include "inspect/ptx.h"
 
 struct reader {
@@ -90,8 +91,7 @@ static void read_function(struct reader *reader, const struct ptx_function *func
     struct lister *lister = reader->lister;
     struct listing_lines *lines = &lister->listing->ptx;
     const struct listing_line nowhere = {0};
-    const char *name =
-        lister_name(lister, (struct blob){function->symbol, strlen(function->symbol)});
+    const char *name = lister_name(lister, blob_of(function->symbol));
     lister_add(lister, lines, nowhere, arena_printf(lister->arena, "%s():", name));
     reader->place = nowhere;
     struct blob rest = function->body, line;
@@ -114,13 +114,13 @@ static void read_function(struct reader *reader, const struct ptx_function *func
     }
 }
 
-bool lister_read_ptx(struct lister *lister, struct error *err) {
+bool listing_read_ptx(struct lister *lister, struct error *err) {
     struct arena *arena = lister->arena;
     struct ptx ptx;
     if (!ptx_read(arena, lister->input->ptx, &ptx, err))
         return error_input(err, "the module's PTX cannot be read");
-    struct reader reader = {lister, .paths.arena = arena, .functions.arena = arena,
-                            .places.arena = arena};
+    struct reader reader = {
+        .lister = lister, .paths.arena = arena, .functions.arena = arena, .places.arena = arena};
     FOR_EACH (file, ptx.files)
         map_put(&reader.paths, arena_printf(arena, "%" PRId64, file->number), file->path);
     FOR_EACH (function, ptx.functions)

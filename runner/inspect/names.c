@@ -10,7 +10,7 @@
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 
 static void open_demangler(void) {
-    static const struct library_symbol symbol = {"__cxa_demangle", 0};
+    static const struct library_symbol symbol = {.name = "__cxa_demangle"};
     struct error ignored;
     void *library = library_open("libstdc++.so.6", &ignored);
     if (library)
@@ -109,14 +109,13 @@ const char *names_plain(struct arena *arena, const char *name) {
 
 void names_add_variable(struct arena *arena, struct signature *signature, const char *symbol,
                         int64_t bytes, bool is_constant) {
-    static const char *const foreign[] = {"__cudart_", "nv::target::", "cuda::", "thrust::"};
+    static const char *const foreign[] = {"__cudart_", "nv::target::", "cuda::", "thrust::", NULL};
     if (strchr(symbol, '$'))
         return;
     const char *name = names_source(arena, symbol);
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (text_starts(name, foreign[i]))
-            return;
-    LIST_ADD(arena, signature->variables, {symbol, name, bytes, is_constant});
+    if (!text_starts_any(name, foreign))
+        LIST_ADD(arena, signature->variables,
+                 {.symbol = symbol, .name = name, .bytes = bytes, .is_constant = is_constant});
 }
 
 /* Spaces do not count, nor the suffix in a literal such as 8u. */

@@ -153,8 +153,7 @@ static void put_line(struct line line, const struct results *results, const stru
 
 static void add_names(struct arena *arena, struct strings *names, struct pairs pairs) {
     FOR_EACH (pair, pairs)
-        if (!strings_contain(*names, pair->name))
-            LIST_ADD(arena, *names, pair->name);
+        strings_add_once(arena, names, pair->name);
 }
 
 struct blob csv_write(struct arena *arena, const struct results *results) {
@@ -164,9 +163,9 @@ struct blob csv_write(struct arena *arena, const struct results *results) {
         add_names(arena, &axes, result->axes);
     }
     struct text out = {.arena = arena};
-    put_line((struct line){&out, .is_header = true}, results, layout_new(arena, &result_layout),
-             params, axes);
+    put_line((struct line){.out = &out, .is_header = true}, results,
+             layout_new(arena, &result_layout), params, axes);
     FOR_EACH (result, results->results)
-        put_line((struct line){&out}, results, result, params, axes);
+        put_line((struct line){.out = &out}, results, result, params, axes);
     return text_blob(&out);
 }

@@ -2,48 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/units.h"
 
 enum { MAX_OPCODES = 8 };
-
-static const struct figure {
-    const char *name;
-    size_t offset; /* of an int64_t in struct mix */
-} mix_figures[] = {
-#define MIX(name, member)                                                                          \
-    { name, offsetof(struct mix, member) }
-    MIX("FP16", fp16),
-    MIX("FP32", fp32),
-    MIX("FP64", fp64),
-    MIX("fused multiply-adds", fma),
-    MIX("integer", integer),
-    MIX("special-function", special),
-    MIX("tensor", tensor),
-    MIX("conversions", conversions),
-    MIX("branches", branches),
-    MIX("barriers", barriers),
-    MIX("atomics", atomics),
-    MIX("8-bit loads", loads.b8),
-    MIX("16-bit loads", loads.b16),
-    MIX("32-bit loads", loads.b32),
-    MIX("64-bit loads", loads.b64),
-    MIX("128-bit loads", loads.b128),
-    MIX("256-bit loads", loads.b256),
-    MIX("read-only loads", readonly_loads),
-    MIX("8-bit stores", stores.b8),
-    MIX("16-bit stores", stores.b16),
-    MIX("32-bit stores", stores.b32),
-    MIX("64-bit stores", stores.b64),
-    MIX("128-bit stores", stores.b128),
-    MIX("256-bit stores", stores.b256),
-    MIX("shared loads", shared_loads),
-    MIX("shared stores", shared_stores),
-    MIX("local loads", local_loads),
-    MIX("local stores", local_stores),
-#undef MIX
-};
 
 /* A figure of one trial. Its text is NULL when it was not measured. */
 struct entry {
@@ -57,8 +19,8 @@ struct entries {
 
 static void add_count(struct arena *arena, struct entries *entries, const char *name, double count,
                       bool is_headline) {
-    LIST_ADD(arena, *entries,
-             {name, isnan(count) ? NULL : arena_printf(arena, "%.0f", count), is_headline});
+    const char *text = isnan(count) ? NULL : arena_printf(arena, "%.0f", count);
+    LIST_ADD(arena, *entries, {.name = name, .text = text, .is_headline = is_headline});
 }
 
 static struct entries entries_of(struct arena *arena, const struct code *code) {
@@ -69,16 +31,47 @@ static struct entries entries_of(struct arena *arena, const struct code *code) {
     add_count(arena, &entries, "stack bytes", (double)code->stack_bytes, false);
     add_count(arena, &entries, "shared bytes", (double)code->shared_bytes, false);
     const struct occupancy *occupancy = code->occupancy;
-    LIST_ADD(arena, entries,
-             {"occupancy", occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100,
-                                                    occupancy->limit)
-                                     : NULL});
-    for (size_t i = 0; i < COUNT_OF(mix_figures); i++) {
-        int64_t count = 0;
-        if (code->mix)
-            memcpy(&count, (const char *)code->mix + mix_figures[i].offset, sizeof count);
-        add_count(arena, &entries, mix_figures[i].name, code->mix ? (double)count : NAN, false);
-    }
+    const char *share =
+        occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100, occupancy->limit)
+                  : NULL;
+    LIST_ADD(arena, entries, {.name = "occupancy", .text = share});
+    const struct mix *mix = code->mix ? code->mix : &(struct mix){0};
+    const struct {
+        const char *name;
+        int64_t count;
+    } counts[] = {
+        {"FP16", mix->fp16},
+        {"FP32", mix->fp32},
+        {"FP64", mix->fp64},
+        {"fused multiply-adds", mix->fma},
+        {"integer", mix->integer},
+        {"special-function", mix->special},
+        {"tensor", mix->tensor},
+        {"conversions", mix->conversions},
+        {"branches", mix->branches},
+        {"barriers", mix->barriers},
+        {"atomics", mix->atomics},
+        {"8-bit loads", mix->loads.b8},
+        {"16-bit loads", mix->loads.b16},
+        {"32-bit loads", mix->loads.b32},
+        {"64-bit loads", mix->loads.b64},
+        {"128-bit loads", mix->loads.b128},
+        {"256-bit loads", mix->loads.b256},
+        {"read-only loads", mix->readonly_loads},
+        {"8-bit stores", mix->stores.b8},
+        {"16-bit stores", mix->stores.b16},
+        {"32-bit stores", mix->stores.b32},
+        {"64-bit stores", mix->stores.b64},
+        {"128-bit stores", mix->stores.b128},
+        {"256-bit stores", mix->stores.b256},
+        {"shared loads", mix->shared_loads},
+        {"shared stores", mix->shared_stores},
+        {"local loads", mix->local_loads},
+        {"local stores", mix->local_stores},
+    };
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        add_count(arena, &entries, counts[i].name, code->mix ? (double)counts[i].count : NAN,
+                  false);
     return entries;
 }
 
@@ -87,7 +80,7 @@ static void add_figures(struct arena *arena, struct section *section, const stru
     struct strings parts = {0};
     FOR_EACH (entry, entries)
         if (entry->text && !text_equal(entry->text, "0"))
-            LIST_ADD(arena, parts, arena_printf(arena, "%s %s", entry->name, entry->text));
+            strings_printf(arena, &parts, "%s %s", entry->name, entry->text);
     section_add_text(arena, section, "note", TONE_PLAIN, text_join(arena, parts, ", "));
 }
 
@@ -119,19 +112,16 @@ static void add_opcodes(struct arena *arena, struct section *section, const stru
         if (parts.count == MAX_OPCODES)
             more++;
         else if (on_left && on_right)
-            LIST_ADD(
-                arena, parts,
-                arena_printf(arena, "%s×%" PRId64 "→%" PRId64, opcode->name, counts[0], counts[1]));
+            strings_printf(arena, &parts, "%s×%" PRId64 "→%" PRId64, opcode->name, counts[0],
+                           counts[1]);
         else
-            LIST_ADD(arena, parts,
-                     arena_printf(arena, "%s×%" PRId64, opcode->name, counts[on_right]));
+            strings_printf(arena, &parts, "%s×%" PRId64, opcode->name, counts[on_right]);
     }
     if (more)
-        LIST_ADD(arena, parts,
-                 arena_printf(arena, "and %zu more kind%s", more, units_plural((double)more)));
+        strings_printf(arena, &parts, "and %zu more kind%s", more, units_plural((double)more));
     if (parts.count)
         LIST_ADD(arena, section->blocks,
-                 {"note", .label = label, .text = text_join(arena, parts, ", ")});
+                 {.role = "note", .label = label, .text = text_join(arena, parts, ", ")});
 }
 
 bool diff_is_same_code(const struct result *const results[2]) {
@@ -139,23 +129,23 @@ bool diff_is_same_code(const struct result *const results[2]) {
     return left && right && text_equal(left->hash, right->hash);
 }
 
-static const char *verdict_of(struct arena *arena, struct diff_view view,
-                              const struct result *const *results, const struct diff *diff) {
+static const char *verdict_of(struct arena *arena, bool is_ptx, const struct result *const *results,
+                              const struct diff *diff) {
     bool are_known = results[0]->code && results[1]->code, is_same = diff_is_same_code(results);
     size_t changed = diff->changes[DIFF_CHANGED], reordered = diff->changes[DIFF_REORDERED];
-    if (is_same && !view.is_ptx)
+    if (is_same && !is_ptx)
         return "The machine code is the same.";
-    const char *machine = !are_known || !view.is_ptx ? ""
-                          : is_same                  ? " The machine code is the same."
-                                                     : " The machine code differs.";
+    const char *machine = !are_known || !is_ptx ? ""
+                          : is_same             ? " The machine code is the same."
+                                                : " The machine code differs.";
     if (changed)
         return arena_printf(arena,
                             "%s: %zu → %zu instructions, with differences in %zu of %zu "
                             "place%s.%s",
-                            view.is_ptx ? "PTX" : "SASS", diff->counts[0], diff->counts[1],
+                            is_ptx ? "PTX" : "SASS", diff->counts[0], diff->counts[1],
                             changed + reordered, diff->groups.count,
                             units_plural((double)diff->groups.count), machine);
-    if (view.is_ptx)
+    if (is_ptx)
         return arena_printf(arena, "The PTX has the same instructions%s.%s",
                             reordered ? ", some in another order" : "", machine);
     return "The instructions are the same, but the machine code is not: the difference is in their "
@@ -171,29 +161,31 @@ static const char *origin_of(struct arena *arena, const struct result *result, b
     return compiler ? arena_printf(arena, "%s by %s", arch, compiler) : arch;
 }
 
-struct document diff_summary(struct arena *arena, struct diff_view view,
-                             const struct result *const *results, size_t count,
+struct document diff_summary(struct arena *arena, const char *title, const char *subject,
+                             bool is_ptx, const struct result *const *results,
                              const struct diff *diff) {
     struct document document = {0};
     struct section *section = LIST_PUSH(arena, document.sections);
-    *section = (struct section){view.title, view.subject, view.is_ptx ? "PTX" : "SASS"};
-    for (size_t i = 0; i < count; i++) {
+    *section =
+        (struct section){.title = title, .subject = subject, .conditions = is_ptx ? "PTX" : "SASS"};
+    for (size_t i = 0; i < (diff ? 2 : 1); i++) {
         const char *flags = text_join(arena, results[i]->settings.flags, " ");
         const char *defines = pairs_join(arena, results[i]->settings.defines, " ");
-        LIST_ADD(
-            arena, section->blocks,
-            {"note", .label = results[i]->variant,
-             .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], view.is_ptx),
-                                  *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
+        LIST_ADD(arena, section->blocks,
+                 {.role = "note",
+                  .label = results[i]->variant,
+                  .text = arena_printf(arena, "%s%s%s%s%s", origin_of(arena, results[i], is_ptx),
+                                       *flags ? ", " : "", flags, *defines ? ", " : "", defines)});
     }
-    if (count == 1) {
-        if (results[0]->code && !view.is_ptx)
+    if (!diff) {
+        if (results[0]->code && !is_ptx)
             add_figures(arena, section, results[0]->code);
         return document;
     }
-    if (results[0]->code && results[1]->code && !view.is_ptx)
+    if (results[0]->code && results[1]->code && !is_ptx)
         add_differing_figures(arena, section, results);
-    section_add_text(arena, section, "answer", TONE_PLAIN, verdict_of(arena, view, results, diff));
+    section_add_text(arena, section, "answer", TONE_PLAIN,
+                     verdict_of(arena, is_ptx, results, diff));
     add_opcodes(arena, section, diff, "new", false, true);
     add_opcodes(arena, section, diff, "gone", true, false);
     add_opcodes(arena, section, diff, "more or fewer", true, true);

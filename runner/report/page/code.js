@@ -1,40 +1,28 @@
 // Two trials' PTX or SASS beside the source. A source line and its instructions light up together.
 
 const listingNames = new Map(Object.entries(data("listings")));
-const FORMS = ["sass", "ptx"];
+const changes = data("changes");
+const FORMS = ["SASS", "PTX"];
+const UNMARKED =
+  "Of so many trials, only the baseline and the best have marks; `jitscope diff` compares any two.";
 
-const widths = (counts) =>
-  counts &&
-  (Object.entries(counts)
-    .filter(([, n]) => n)
-    .map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`)
-    .join(", ") ||
-    "0");
+function widths(counts) {
+  const used = Object.entries(counts ?? {}).filter(([, n]) => n);
+  return counts && (used.map(([bits, n]) => `${n} × ${bits.slice(1)}-bit`).join(", ") || "0");
+}
+const occupancyOf = ({ share, limit }) =>
+  `${short(Number((share * 100).toFixed(1)))}%, limited by ${limit}`;
 const CODE_FACTS = [
   ["architecture", (code) => code.arch && code.arch + (code.from_driver ? ", by the driver" : "")],
   ["instructions", (code) => code.instructions],
   ["registers", (code) => code.registers],
   ["spilled bytes", (code) => code.spill_bytes],
-  [
-    "occupancy",
-    ({ occupancy }) =>
-      occupancy &&
-      `${short(Number((occupancy.share * 100).toFixed(1)))}%, limited by ${occupancy.limit}`,
-  ],
+  ["occupancy", (code) => code.occupancy && occupancyOf(code.occupancy)],
   ["global loads", (code) => widths(code.mix?.loads)],
   ["global stores", (code) => widths(code.mix?.stores)],
-  ...[
-    "fp16",
-    "fp32",
-    "fp64",
-    "integer",
-    "special",
-    "tensor",
-    "branches",
-    "barriers",
-    "local_loads",
-    "local_stores",
-  ].map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
+  ..."fp16 fp32 fp64 integer special tensor branches barriers local_loads local_stores"
+    .split(" ")
+    .map((kind) => [kind.replace("_", " "), (code) => code.mix?.[kind]]),
 ];
 
 function codeFacts(results) {
@@ -42,46 +30,30 @@ function codeFacts(results) {
     name,
     ...results.map(({ code }) => String((code && of(code)) ?? "-")),
   ]).filter((row) => row.slice(1).some((text) => text !== "0" && text !== "-"));
-  const columns = ["in the machine code", ...results.map((result) => result.variant)].map(
-    (title, i) => ({
-      title,
-      numeric: i > 0,
-      cells: rows.map((row) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" })),
-    }),
-  );
-  return rows.length > 0 && plainTable({ role: "code figures", table: { columns } });
+  const titles = ["in the machine code", ...results.map((result) => result.variant)];
+  const cell = (row, i) => ({ text: row[i], tone: row[1] === row[2] ? "quiet" : "plain" });
+  const column = (title, i) => ({ title, numeric: i > 0, cells: rows.map((row) => cell(row, i)) });
+  const table = { columns: titles.map(column) };
+  return rows.length > 0 && plainTable({ role: "code figures", table });
 }
 
-// A trial's lines, each with a key that names its source line, and the opcodes under each key.
+// A trial's lines, each with a key that names its source line, and how many have each key.
 function sideOf(result, form) {
-  const name = listingNames.get(result.listing);
-  const listing = name ? data(name) : { files: [], [form]: [] };
-  const opcodes = new Map();
-  const lines = listing[form].map(([text, file, line]) => {
-    const key = line > 0 && listing.files[file] ? `${listing.files[file]}:${line}` : null;
-    const opcode = text
-      .trim()
-      .replace(/^@\S+\s+/, "")
-      .split(/[\s;]/)[0];
-    const isInstruction = /^[A-Za-z]/.test(opcode) && !opcode.endsWith(":");
-    if (key && isInstruction) (opcodes.get(key) ?? opcodes.set(key, []).get(key)).push(opcode);
-    return { text, key };
-  });
-  const absent = name
-    ? (listing.note ?? `There is no ${form.toUpperCase()} for this trial.`)
+  const id = listingNames.get(result.listing);
+  const { files, note, forms } = id ? data(id) : { files: [] };
+  const [code, used] = forms?.[form] ?? [[], []];
+  const keyOf = (file, line) => (line > 0 && files[file] ? `${files[file]}:${line}` : null);
+  const lines = code.map(([text, file, line]) => ({ text, key: keyOf(file, line) }));
+  const counts = new Map(used.map(([file, line, count]) => [keyOf(file, line), count]));
+  const absent = id
+    ? (note ?? `There is no ${FORMS[form]} for this trial.`)
     : result.listing
       ? "Left out to keep this page small; jitscope diff shows it."
       : "This trial has no code to show.";
-  return { name: result.variant, files: listing.files, lines, opcodes, absent };
+  return { name: result.variant, id, files, lines, counts, absent };
 }
 
-const countAt = (side, key) => side.opcodes.get(key)?.length ?? 0;
-
-// Registers are renamed freely, so a line differs only when its opcodes do.
-function differs(sides, key) {
-  const [a, b] = sides.map((side) => [...(side.opcodes.get(key) ?? [])].sort().join());
-  return a !== b && sides.every((side) => side.lines.length);
-}
+const countAt = (side, key) => side.counts.get(key) ?? 0;
 
 function sourceLines(sides, changed) {
   const files = unique(sides.flatMap((side) => side.files));
@@ -95,12 +67,8 @@ function sourceLines(sides, changed) {
         const counts = sides.map((side) => countAt(side, key));
         const used = sum(counts) > 0;
         const gutter = `${String(i + 1).padStart(3)} ${(used ? counts.join("→") : "").padStart(7)}  `;
-        return html(
-          "div",
-          { "data-key": used && key, class: changed.has(key) && "differs" },
-          html("span", { class: "gutter" }, gutter),
-          line,
-        );
+        const attributes = { "data-key": used && key, class: changed.has(key) && "differs" };
+        return html("div", attributes, html("span", { class: "gutter" }, gutter), line);
       });
     return [files.length > 1 && html("div", { class: "file" }, path), lines];
   });
@@ -114,10 +82,12 @@ function reveal(pane) {
   if (astray) pane.scrollTop = line.offsetTop - pane.clientHeight / 4;
 }
 
-function codePanes(sides) {
+function codePanes(sides, form) {
+  const marks = sides.map((side, i) => changes[`${side.id} ${sides[1 - i].id}`]?.[form]);
   const changed = new Set(
-    unique(sides.flatMap((side) => [...side.opcodes.keys()])).filter((key) => differs(sides, key)),
+    sides.flatMap((side, i) => [...side.counts.keys()].filter((_, k) => marks[i]?.[k] === "1")),
   );
+  const unmarked = marks[0] == null && sides[0].id && sides[1].id && sides[0].id !== sides[1].id;
   const pane = (name, lines) =>
     html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, lines);
   const listing = (side) =>
@@ -139,10 +109,8 @@ function codePanes(sides) {
       for (const line of each.querySelectorAll(`[data-key="${key}"]`)) line.classList.add("lit");
       if (each !== still) reveal(each);
     }
-    const counts = sides.map(
-      (side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`,
-    );
-    replace(status, `Line ${key.split(":")[1]}: ${counts.join(", ")}.`);
+    const count = (side) => `${plural(countAt(side, key), "instruction")} in ${side.name}`;
+    replace(status, `Line ${key.split(":")[1]}: ${sides.map(count).join(", ")}.`);
   };
   const pointAt = (event) =>
     light(event.target.closest("[data-key]")?.dataset.key, event.currentTarget);
@@ -157,28 +125,18 @@ function codePanes(sides) {
     Math.abs(countAt(sides[0], key) - countAt(sides[1], key)) + changed.has(key);
   requestAnimationFrame(() => lit || light([...keys].sort((a, b) => change(b) - change(a))[0]));
   const titled = (title, body) => html("div", {}, html("h3", {}, title), body);
-  return [
-    status,
-    html(
-      "div",
-      { class: "panes" },
-      titled("source", panes[0]),
-      sides.map((side, i) =>
-        titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent))),
-      ),
-    ),
-  ];
+  const shown = sides.map((side, i) =>
+    titled(side.name, side.lines.length ? panes[i + 1] : caption(prose(side.absent))),
+  );
+  const all = html("div", { class: "panes" }, titled("source", panes[0]), shown);
+  return [unmarked && caption(prose(UNMARKED)), status, all];
 }
 
-function compilerDetails(result) {
-  const { compile, variant } = result;
-  const command = compile && [compile.compiler, ...compile.options].join(" ");
-  return (
-    compile &&
-    folded(`Compiler options and log of ${variant}`, () =>
-      html("pre", { tabindex: 0 }, command, compile.log && `\n\n${compile.log}`),
-    )
-  );
+function compilerDetails({ compile, variant }) {
+  if (!compile) return null;
+  const command = [compile.compiler, ...compile.options].join(" ");
+  const text = () => preformatted(command, compile.log && `\n\n${compile.log}`);
+  return folded(`Compiler options and log of ${variant}`, text);
 }
 
 // A baseline, and the best trial whose code is not the same.
@@ -199,21 +157,19 @@ function codeSection(view) {
   if (!results.length) return null;
   const state = { ...firstPair(view, results), form: 0 };
   const pair = () => [results[state.first], results[state.second]];
-  if (!pair().some((result) => sideOf(result, "sass").lines.length)) state.form = 1;
+  if (!pair().some((result) => sideOf(result, 0).lines.length)) state.form = 1;
+  const sides = () => pair().map((result) => sideOf(result, state.form));
   const body = html("div");
-  const draw = () =>
-    replace(
-      body,
-      listingNames.size > 0 && codePanes(pair().map((result) => sideOf(result, FORMS[state.form]))),
-      codeFacts(pair()),
-      unique(pair()).map(compilerDetails),
-    );
+  const draw = () => {
+    const panes = listingNames.size > 0 && codePanes(sides(), state.form);
+    return replace(body, panes, codeFacts(pair()), unique(pair()).map(compilerDetails));
+  };
   const names = results.map((result) => result.variant);
   return [
     listingNames.size > 0
       ? caption(
           "Point at a source line, or use the arrow keys in the source, to light up its instructions. ",
-          "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose opcodes differ.",
+          "Beside each line is its number of instructions in the two trials; an orange edge marks lines whose instructions differ.",
         )
       : caption(
           prose(
@@ -221,12 +177,10 @@ function codeSection(view) {
               "or add `--listings` when saving with `--json`.",
           ),
         ),
-    html(
-      "div",
-      { class: "controls" },
+    controls(
       menu("Compare", names, state, "first", draw),
       menu("with", names, state, "second", draw),
-      listingNames.size > 0 && menu("as", ["SASS", "PTX"], state, "form", draw),
+      listingNames.size > 0 && menu("as", FORMS, state, "form", draw),
     ),
     draw(),
   ];

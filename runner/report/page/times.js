@@ -45,25 +45,15 @@ function drawTime({ trial, figure }, x, y, zoomed) {
     .map((ns, i) => {
       const inside = Math.min(Math.max(ns, x.low), x.high);
       const paint = inside === ns ? { fill: tone, opacity: 0.55 } : { fill: "none", stroke: tone };
-      return svg("circle", {
-        cx: x(inside),
-        cy: y + (((i * 0.618) % 1) - 0.5) * em,
-        r: 2.2,
-        ...paint,
-      });
+      const cy = y + (((i * 0.618) % 1) - 0.5) * em;
+      return svg("circle", { cx: x(inside), cy, r: 2.2, ...paint });
     });
   const at = (ns) => x(Math.max(ns, x.low));
+  const d = `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}`;
   return [
     !zoomed && !x.log && bar(x, y, 0, figure.ns, { fill: tone, opacity: 0.25 }, text),
     dots,
-    svg(
-      "path",
-      {
-        class: "mark",
-        d: `M${at(low)} ${y}H${at(high)}M${at(figure.ns)} ${y - 0.6 * em}v${1.2 * em}`,
-      },
-      tip(text),
-    ),
+    svg("path", { class: "mark", d }, tip(text)),
   ];
 }
 
@@ -86,9 +76,8 @@ function timesSection(view, metric) {
     const range = log
       ? { low: low / 1.3, high: high * 1.3 }
       : { low: state.axis ? low - margin : Math.min(0, low), high: high + margin };
-    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] }, (row, x, y) =>
-      drawTime(row, x, y, state.axis),
-    );
+    const drawRow = (row, x, y) => drawTime(row, x, y, state.axis);
+    return rowChart(width, rows, { ...range, log, title: METRIC_TITLES[metric] }, drawRow);
   });
   return [
     caption(
@@ -96,12 +85,7 @@ function timesSection(view, metric) {
       "with its 95% interval.",
       cut,
     ),
-    !log &&
-      html(
-        "div",
-        { class: "controls" },
-        menu("Axis", ["from zero", "close up"], state, "axis", box.redraw),
-      ),
+    !log && controls(menu("Axis", ["from zero", "close up"], state, "axis", box.redraw)),
     box,
   ];
 }
@@ -122,11 +106,9 @@ function stackedChart(view, trials, partsOf, title) {
   };
   const high = most(rows.map((row) => row.total));
   const used = [...rows[0].parts.keys()].filter((i) => rows.some((row) => row.parts[i].ns > 0));
+  const names = used.map((i) => rows[0].parts[i].name);
   return [
-    legend(
-      used.map((i) => rows[0].parts[i].name),
-      used.map(colour),
-    ),
+    legend(names, used.map(colour)),
     chart((width) => rowChart(width, rows, { low: 0, high, title }, drawRow)),
   ];
 }
@@ -138,11 +120,9 @@ function phasesSection(view) {
       Object.entries(result.startup)
         .filter(([name]) => name !== "total")
         .map(([name, phase]) => [name.replace("_", " "), phase.ns]);
+    const about = "The life of a fresh process: each phase's median, and below, its 95% interval.";
     return [
-      caption(
-        "The life of a fresh process: each phase's median, and below, its 95% interval.",
-        fresh.cut,
-      ),
+      caption(about, fresh.cut),
       stackedChart(view, fresh.trials, phases, "time from the start"),
       view.blocks("startup").map(plainTable),
     ];
@@ -155,16 +135,15 @@ function phasesSection(view) {
     ["first launch", first_launch?.ns],
   ];
   const cached = trials.some((trial) => trial.result.compile?.cached);
-  return (
-    trials.length > 0 && [
-      caption(
-        "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
-        cached && " A cached build shows the time of its original compile.",
-        cut,
-      ),
-      stackedChart(view, trials, phases, "one-off time"),
-    ]
-  );
+  if (!trials.length) return null;
+  return [
+    caption(
+      "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
+      cached && " A cached build shows the time of its original compile.",
+      cut,
+    ),
+    stackedChart(view, trials, phases, "one-off time"),
+  ];
 }
 
 function timelineChart(view, trials) {
@@ -181,44 +160,29 @@ function timelineChart(view, trials) {
   const drawRow = (row, x, y) =>
     row.spans
       .filter((span) => span.start_ns < x.high)
-      .map((span) => {
-        const { name } = row.steps[span.step];
-        return bar(
-          x,
-          y,
-          span.start_ns,
-          span.start_ns + span.ns,
-          { fill: colour(names.indexOf(name)) },
-          `${name}: ${duration(span.ns)}, at ${duration(span.start_ns)}`,
-        );
+      .map(({ step, start_ns, ns }) => {
+        const { name } = row.steps[step];
+        const text = `${name}: ${duration(ns)}, at ${duration(start_ns)}`;
+        return bar(x, y, start_ns, start_ns + ns, { fill: colour(names.indexOf(name)) }, text);
       });
   const box = chart((width) => {
     const high = most(rows.map((row) => row.end)) / zooms[state.zoom];
     return rowChart(width, rows, { low: 0, high, title: "time in the traced pass" }, drawRow);
   });
   const choices = zooms.map((zoom) => (zoom === 1 ? "all of it" : `the first 1/${zoom}`));
-  return [
-    html("div", { class: "controls" }, menu("Show", choices, state, "zoom", box.redraw)),
-    legend(names.slice(0, 20)),
-    box,
-  ];
+  const zoom = controls(menu("Show", choices, state, "zoom", box.redraw));
+  return [zoom, legend(names.slice(0, 20)), box];
 }
 
 function pipelineSection(view) {
   const { trials, cut } = chartTrials(view, (result) => result.run?.timeline.length);
-  return (
-    view.blocks("pipeline").length > 0 && [
-      view.blocks("pipeline").map(plainTable),
-      trials.length > 0 && [
-        caption(
-          "When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
-          "and its gaps are wider than theirs. ",
-          view.blocks("tracer").map((note) => note.text),
-          cut,
-        ),
-        timelineChart(view, trials),
-      ],
-      view.blocks("steps").map(plainTable),
-    ]
+  const [tables, steps] = ["pipeline", "steps"].map((role) => view.blocks(role).map(plainTable));
+  const about = caption(
+    "When each step was on the GPU. Tracing slows launches, so this pass is apart from the timed ones ",
+    "and its gaps are wider than theirs. ",
+    view.blocks("tracer").map((note) => note.text),
+    cut,
   );
+  const timeline = trials.length > 0 && [about, timelineChart(view, trials)];
+  return tables.length > 0 && [tables, timeline, steps];
 }
