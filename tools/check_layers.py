@@ -4,7 +4,10 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = "base model experiment inspect compile gpu analysis worker engine report cli"
+ORDER = (
+    "base model expr yaml experiment plan inspect prepare compile bind gpu analysis store worker "
+    "builder passes engine report cli"
+)
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]*)"')
 
 

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "experiment/data_file.h"
+#include "model/trial.h"
 
 /* How far a figure may move between two processes with nothing changed. */
 struct noise {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stats.h"
-#include "model/plan.h"
+#include "model/trial.h"
 
 /* Event times gather on levels about 0.2 µs apart, and two copies of one kernel can settle on
  * different levels with narrow intervals. So a smaller difference than this is never a verdict. */

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "cli/console.h"
 #include "engine/engine.h"
-#include "experiment/starter.h"
+#include "experiment/skeleton.h"
 
 static const struct option init_options[] = {
     {"kernel", "NAME", "The kernel to write it for, such as 'reduce<float>'. Default: the first."},
@@ -67,7 +67,7 @@ static enum exit_status init(const struct arguments *arguments) {
     request.include = option_values(arguments, "include");
     FOR_EACH (folder, request.include)
         *folder = path_to_write(arena, *folder);
-    return console_finish(starter_yaml(arena, &request, &signature));
+    return console_finish(skeleton_yaml(arena, &request, &signature));
 }
 
 const struct command init_command = {

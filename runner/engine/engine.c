@@ -12,7 +12,7 @@
 #include "engine/measure.h"
 #include "engine/outcome.h"
 #include "engine/versus.h"
-#include "experiment/measure.h"
+#include "plan/measure_reader.h"
 
 /* A machine with no driver says so at once; with one, cuInit takes far longer than this. */
 enum { NO_DRIVER_MS = 5 };

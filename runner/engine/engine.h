@@ -2,7 +2,7 @@
  * compiler, and whatever a trial does is only that trial's status. */
 #pragma once
 
-#include "experiment/plan.h"
+#include "plan/plan.h"
 
 struct engine_options {
     int64_t device;

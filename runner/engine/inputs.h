@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compile/compilers.h"
-#include "experiment/plan.h"
+#include "plan/plan.h"
 
 /* All that is known before compiling: the experiment, `read` by its planning, and the compilers.
  * A path that ends in a slash stands for every file under it. */

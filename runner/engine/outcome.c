@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/slips.h"
-#include "experiment/trial.h"
+#include "plan/trial_reader.h"
 #include "inspect/occupancy.h"
 
 /* Inline code's lines are more useful counted in the experiment's file. */

@@ -1,7 +1,7 @@
 /* Compiler workers, and the builds that they take in turn. */
 #pragma once
 
-#include "model/plan.h"
+#include "model/trial.h"
 #include "worker/worker.h"
 
 struct job {

@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 #include "engine/pool.h"
 #include "engine/session.h"
-#include "experiment/bind.h"
+#include "bind/bind.h"
 
 struct engine {
     struct arena *arena;

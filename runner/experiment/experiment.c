@@ -5,9 +5,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "experiment/form.h"
+#include "experiment/validate.h"
 #include "experiment/override.h"
-#include "experiment/yaml.h"
+#include "yaml/yaml.h"
 
 /* Comes before the other checks: a later format may have keys that this one would call unknown. */
 static bool check_version(const struct node *root, struct error *err) {
@@ -39,7 +39,7 @@ struct experiment *experiment_parse(struct arena *arena, const char *path, struc
     FOR_EACH (override, overrides)
         if (root && root->kind == NODE_MAP)
             root = override_apply(arena, root, *override, err);
-    if (!root || !check_version(root, err) || !form_check(arena, &experiment_form, root, err))
+    if (!root || !check_version(root, err) || !validate_tree(arena, &experiment_form, root, err))
         return NULL;
     const struct node *name = node_get(root, "name"), *about = node_get(root, "about");
     struct experiment *experiment = NEW(arena, struct experiment);

@@ -1,7 +1,7 @@
-/* An experiment file, read and checked for shape. plan.h works out what it means. */
+/* An experiment file, read and checked for shape. plan/ works out what it means. */
 #pragma once
 
-#include "experiment/node.h"
+#include "yaml/node.h"
 
 enum { EXPERIMENT_FORMAT = 1 };
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "experiment/settings.h"
-#include "experiment/yaml.h"
+#include "yaml/yaml.h"
 
 static struct node *new_map(struct arena *arena, struct place place) {
     struct node *map = NEW(arena, struct node);

@@ -1,7 +1,7 @@
 /* --set KEY=VALUE: an edit of the experiment that is not saved. */
 #pragma once
 
-#include "experiment/node.h"
+#include "yaml/node.h"
 
 /* A copy of the mapping `root` with the edit made. KEY is a dotted path (measure.timeout), or the
  * bare name of a param or define; VALUE is YAML. A key that the file sweeps is set in the sweep. */

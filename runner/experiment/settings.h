@@ -1,8 +1,8 @@
-/* Every key of an experiment file, declared once. The rows drive checking (form.h), merging
+/* Every key of an experiment file, declared once. The rows drive checking (validate.h), merging
  * (layers.h), and the JSON Schema and reference page (schema.h). */
 #pragma once
 
-#include "experiment/node.h"
+#include "yaml/node.h"
 
 enum setting {
     SETTING_VERSION,

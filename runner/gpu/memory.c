@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "experiment/contents.h"
+#include "bind/contents.h"
 
 enum { CHUNK_ELEMENTS = 1 << 20, ALIGNMENT = 512 };
 

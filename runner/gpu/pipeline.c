@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "experiment/contents.h"
+#include "bind/contents.h"
 
 enum { DEFAULT_SHARED_LIMIT = 48 << 10 };
 

@@ -2,7 +2,7 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "compile/toolchain.h"
-#include "experiment/contents.h"
+#include "bind/contents.h"
 #include "worker/serve.h"
 
 struct life {

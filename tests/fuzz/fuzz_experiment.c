@@ -1,9 +1,9 @@
 /* An experiment file, through to bound launches. Text after a NUL is a --set. */
 #include <string.h>
 
-#include "experiment/bind.h"
-#include "experiment/contents.h"
-#include "experiment/plan.h"
+#include "bind/bind.h"
+#include "bind/contents.h"
+#include "plan/plan.h"
 #include "target.h"
 
 enum { MOST_BOUND = 8, ELEMENTS = 4 };

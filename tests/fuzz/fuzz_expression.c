@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "experiment/expr.h"
+#include "expr/evaluate.h"
 #include "target.h"
 
 /* Three names have values, which are themselves written as expressions. */

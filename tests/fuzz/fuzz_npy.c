@@ -1,4 +1,4 @@
-#include "experiment/data_file.h"
+#include "plan/data_file.h"
 #include "target.h"
 
 void fuzz(struct arena *arena, struct blob input) {

@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "experiment/contents.h"
-#include "experiment/data_file.h"
+#include "bind/contents.h"
+#include "plan/data_file.h"
 #include "gpu/support.h"
 
 static void every_16_bit_float_survives_a_round_trip(UNUSED_STATE) {

@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/text.h"
-#include "experiment/expr.h"
+#include "expr/evaluate.h"
 
 static bool n_is_minus_7(void *context, const char *name, struct number *value, struct error *err) {
     *value = number_whole(text_equal(name, "i") ? *(int *)context : -7);

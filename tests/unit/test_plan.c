@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "experiment/plan.h"
+#include "plan/plan.h"
 
 static struct plan *plan_with(const char *text, const char *const *overrides) {
     struct plan_reads reads;

@@ -3,7 +3,7 @@
 
 #include "analysis/verdict.h"
 #include "base/hash.h"
-#include "experiment/measure.h"
+#include "plan/measure_reader.h"
 
 enum { RUNS = 400, MOST_ROUNDS = 640 };
 #define SLOW_MODE 1.07

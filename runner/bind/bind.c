@@ -1,0 +1,234 @@
+#include "bind/bind.h"
+
+#include <inttypes.h>
+
+#include "bind/arguments.h"
+#include "bind/fills.h"
+#include "bind/variables.h"
+
+/* What all of a case's trials make of one buffer. */
+struct shared_buffer {
+    enum scalar_type type; /* the first that any trial inferred */
+    struct fill_limits limits;
+    struct record record; /* likewise */
+};
+
+static bool pack_steps(struct packing *packing, struct binding *binding) {
+    FOR_EACH (spec, binding->trial->steps) {
+        struct step *step = LIST_PUSH(packing->arena, binding->launch.steps);
+        *step = (struct step){spec->kind,
+                              (int64_t)spec->kernel,
+                              spec->shape,
+                              .buffer = (int64_t)spec->buffer,
+                              .target = (int64_t)spec->target,
+                              .pageable = spec->pageable};
+        if (spec->kind != STEP_KERNEL) {
+            packing->uses[spec->buffer].used = true;
+            packing->uses[spec->kind == STEP_COPY ? spec->target : spec->buffer].used = true;
+            continue;
+        }
+        const char *symbol = binding->symbols.items[spec->kernel];
+        const struct kernel *kernel = signature_kernel(binding->signature, symbol);
+        if (!kernel)
+            return error_at(packing->err, &spec->place, "the parameters of %s are unknown", symbol);
+        if (!arguments_pack(packing, spec, kernel, step))
+            return false;
+    }
+    return true;
+}
+
+/* For a buffer that no parameter gave a type: what it is copied from or to, what another variant
+ * makes of it, or what its file holds. */
+static enum scalar_type fallback_type(const struct trial *trial, const struct buffer_use *uses,
+                                      const struct shared_buffer *shared, size_t index) {
+    FOR_EACH (step, trial->steps) {
+        if (step->kind != STEP_COPY || (step->buffer != index && step->target != index))
+            continue;
+        size_t other = step->buffer == index ? step->target : step->buffer;
+        if (uses[other].type || shared[other].type)
+            return uses[other].type ? uses[other].type : shared[other].type;
+    }
+    return shared[index].type ? shared[index].type : trial->buffers.items[index].file.type;
+}
+
+static bool ask_for_type(const struct buffer_spec *spec, int64_t pointee_bytes, struct error *err) {
+    bool words = pointee_bytes % 4 == 0;
+    if (!pointee_bytes)
+        return error_at(
+            err, &spec->place,
+            "no parameter tells the type of \"%s\"; state it, as in %s: {count: n, type: f32}",
+            spec->name, spec->name);
+    return error_at(
+        err, &spec->place,
+        "\"%s\" holds elements of %" PRId64
+        " bytes that have no one scalar type; count it in scalars, as in %s: {count: %" PRId64
+        " * n, type: %s}",
+        spec->name, pointee_bytes, spec->name, words ? pointee_bytes / 4 : pointee_bytes,
+        words ? "f32" : "u8");
+}
+
+static bool resolve_buffers(struct arena *arena, struct binding *binding,
+                            const struct buffer_use *uses, const struct shared_buffer *shared,
+                            int64_t *positions, struct error *err) {
+    const struct trial *trial = binding->trial;
+    for (size_t i = 0; i < trial->buffers.count; i++) {
+        const struct buffer_spec *spec = &trial->buffers.items[i];
+        if (!uses[i].used)
+            continue;
+        positions[i] = (int64_t)binding->launch.buffers.count;
+        struct buffer *buffer = LIST_PUSH(arena, binding->launch.buffers);
+        buffer->type = spec->type     ? spec->type
+                       : uses[i].type ? uses[i].type
+                                      : fallback_type(trial, uses, shared, i);
+        if (!buffer->type)
+            return ask_for_type(spec, uses[i].pointee_bytes, err);
+        buffer->record = uses[i].record.bytes ? uses[i].record : shared[i].record;
+        struct fill_limits limits = shared[i].limits;
+        fill_limits_add(&limits, buffer->type);
+        if (!fills_resolve(arena, spec, &limits, buffer, err))
+            return false;
+    }
+    return true;
+}
+
+/* Where the argument that makes this pointer was written; NULL when none of `values` does. */
+static const struct place *place_of(const struct value *values, size_t count,
+                                    const struct pointer *pointer) {
+    const struct place *place = NULL;
+    for (const struct value *value = values; count-- && !place; value++)
+        place = value->kind == VALUE_BUFFER && (int64_t)value->buffer == pointer->buffer &&
+                        value->number.whole == pointer->buffer_offset
+                    ? &value->place
+                    : place_of(value->items.items, value->items.count, pointer);
+    return place;
+}
+
+/* From the trial's buffer indexes to the launch's, and from elements to bytes. */
+static bool point_step(const struct step_spec *spec, const int64_t *positions,
+                       const struct buffer *buffers, struct step *step, struct error *err) {
+    FOR_EACH (argument, step->arguments)
+        FOR_EACH (pointer, argument->pointers) {
+            const struct buffer *buffer = &buffers[positions[pointer->buffer]];
+            if (pointer->buffer_offset > buffer->count) {
+                const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
+                return error_at(err, place ? place : &spec->place,
+                                "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
+                                buffer->name, pointer->buffer_offset, buffer->count);
+            }
+            pointer->buffer = positions[pointer->buffer];
+            pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
+        }
+    if (step->kind == STEP_KERNEL)
+        return true;
+    step->buffer = positions[step->buffer];
+    step->target = step->kind == STEP_COPY ? positions[step->target] : step->buffer;
+    const struct buffer *from = &buffers[step->buffer], *to = &buffers[step->target];
+    return buffer_bytes(from) <= buffer_bytes(to) ||
+           error_at(err, &spec->place, "\"%s\" has %zu bytes, and \"%s\" has room for %zu",
+                    from->name, buffer_bytes(from), to->name, buffer_bytes(to));
+}
+
+static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
+    const struct trial *trial = binding->trial;
+    binding->check = (struct check_rule){trial->rtol, trial->atol};
+    FOR_EACH (spec, trial->expected) {
+        const struct buffer *judged = NULL;
+        FOR_EACH (buffer, binding->launch.buffers)
+            judged = !buffer->symbol && text_equal(buffer->name, spec->name) ? buffer : judged;
+        if (!judged)
+            return error_at(err, &spec->place, "\"%s\" does not use the buffer \"%s\"", trial->name,
+                            spec->name);
+        if (judged->compare == COMPARE_OFF)
+            continue;
+        struct buffer *expected = LIST_PUSH(arena, binding->check.expected);
+        expected->type = spec->file.type ? spec->file.type : judged->type;
+        expected->count = judged->compare == COMPARE_SUM ? 0 : judged->count;
+        if (!fills_resolve(arena, spec, NULL, expected, err))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_trial(struct arena *arena, struct binding *binding,
+                         const struct buffer_use *uses, const struct shared_buffer *shared,
+                         struct error *err) {
+    const struct trial *trial = binding->trial;
+    struct launch *launch = &binding->launch;
+    int64_t *positions = NEW_ARRAY(arena, int64_t, trial->buffers.count);
+    launch->order = trial->order;
+    launch->mode = trial->settings.launch;
+    launch->cache = trial->settings.cache;
+    launch->host_timed = trial->host_timed;
+    if (!resolve_buffers(arena, binding, uses, shared, positions, err))
+        return false;
+    for (size_t i = 0; i < launch->steps.count; i++)
+        if (!point_step(&trial->steps.items[i], positions, launch->buffers.items,
+                        &launch->steps.items[i], err))
+            return false;
+    return variables_bind(arena, trial->symbols, binding->signature, launch, err) &&
+           bind_check(arena, binding, err);
+}
+
+static bool bind_case(struct arena *arena, struct binding *const *bindings, size_t count,
+                      struct packing packing) {
+    size_t buffers = bindings[0]->trial->buffers.count;
+    struct buffer_use *uses = NEW_ARRAY(arena, struct buffer_use, count * buffers);
+    struct shared_buffer *shared = NEW_ARRAY(arena, struct shared_buffer, buffers);
+    for (size_t i = 0; i < count; i++) {
+        packing.trial = bindings[i]->trial;
+        packing.uses = uses + i * buffers;
+        if (!pack_steps(&packing, bindings[i]))
+            return false;
+        for (size_t at = 0; at < buffers; at++) {
+            enum scalar_type stated = packing.trial->buffers.items[at].type;
+            enum scalar_type type = stated ? stated : packing.uses[at].type;
+            shared[at].type = shared[at].type ? shared[at].type : type;
+            if (!shared[at].record.bytes)
+                shared[at].record = packing.uses[at].record;
+            if (type)
+                fill_limits_add(&shared[at].limits, type);
+            if (packing.uses[at].is_bool)
+                shared[at].limits = (struct fill_limits){true, true, 0, 1};
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!finish_trial(arena, bindings[i], uses + i * buffers, shared, packing.err))
+            return false;
+    return true;
+}
+
+static bool check_all_taken(struct arena *arena, const struct binding *binding,
+                            const struct map *taken, bool whole_plan, struct error *err) {
+    FOR_EACH (spec, binding->trial->steps)
+        FOR_EACH (value, spec->args) {
+            if (!value->name || map_get(taken, value->name) || (value->shared && !whole_plan))
+                continue;
+            const struct kernel *kernel =
+                signature_kernel(binding->signature, binding->symbols.items[spec->kernel]);
+            struct strings names = {0};
+            FOR_EACH (parameter, kernel->parameters)
+                if (parameter->name)
+                    LIST_ADD(arena, names, parameter->name);
+            return error_at(err, &value->place, "%s has no parameter \"%s\"%s", kernel->name,
+                            value->name,
+                            text_suggest_or_list(arena, value->name, names, "its parameters are"));
+        }
+    return true;
+}
+
+bool bind_trials(struct arena *arena, struct binding *const *bindings, size_t count,
+                 bool whole_plan, struct map *bound_params, struct error *err) {
+    struct map taken = {.arena = arena};
+    struct packing packing = {arena, .taken = &taken, .bound_params = bound_params, .err = err};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count &&
+               bindings[end]->trial->case_index == bindings[first]->trial->case_index)
+            end++;
+        if (!bind_case(arena, bindings + first, end - first, packing))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!check_all_taken(arena, bindings[i], &taken, whole_plan, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,86 @@
+#include "bind/contents.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "expr/evaluate.h"
+
+struct chunk {
+    struct arena *arena;
+    const struct buffer *buffer;
+    int64_t first;
+    size_t count;
+    void *out;
+    struct error *err;
+};
+
+static bool store(const struct chunk *chunk, size_t at, struct number value) {
+    const struct buffer *buffer = chunk->buffer;
+    uint64_t bits;
+    if (!number_to_element(value, buffer->type, &bits))
+        return error_input(chunk->err, "element %" PRId64 " is %s, which does not fit %s",
+                           chunk->first + (int64_t)at, number_text(chunk->arena, value),
+                           scalar_names[buffer->type]);
+    element_store(buffer->type, chunk->out, at, bits);
+    return true;
+}
+
+static bool index_value(void *index, const char *name, struct number *value, struct error *err) {
+    (void)name, (void)err;
+    *value = number_whole(*(int64_t *)index);
+    return true;
+}
+
+static bool from_expression(const struct chunk *chunk) {
+    const struct expr *expr =
+        expr_parse(chunk->arena, chunk->buffer->contents.expression, chunk->err);
+    for (size_t at = 0; expr && at < chunk->count; at++) {
+        int64_t index = chunk->first + (int64_t)at;
+        struct number value;
+        if (!expr_evaluate(expr, &(struct expr_names){index_value, &index}, &value, chunk->err))
+            return error_input(chunk->err, "at i = %" PRId64 ": %s", index, chunk->err->message);
+        if (!store(chunk, at, value))
+            return false;
+    }
+    return expr != NULL;
+}
+
+static bool from_file(const struct chunk *chunk) {
+    const struct contents *contents = &chunk->buffer->contents;
+    enum scalar_type type = contents->file_type;
+    size_t size = scalar_bytes(type);
+    void *read =
+        type == chunk->buffer->type ? chunk->out : arena_alloc(chunk->arena, chunk->count, size);
+    if (!file_read_part(contents->path, contents->file_offset + chunk->first * (int64_t)size, read,
+                        chunk->count * size, chunk->err))
+        return false;
+    for (size_t at = 0; read != chunk->out && at < chunk->count; at++)
+        if (!store(chunk, at, number_from_element(type, element_load(type, read, at))))
+            return false;
+    return true;
+}
+
+static bool from_memory(const struct chunk *chunk) {
+    const struct contents *contents = &chunk->buffer->contents;
+    enum scalar_type type = chunk->buffer->type;
+    size_t period = contents->list.size / scalar_bytes(type);
+    for (size_t at = 0; at < chunk->count; at++) {
+        uint64_t index = (uint64_t)chunk->first + at;
+        element_store(type, chunk->out, at,
+                      period ? element_load(type, contents->list.data, index % period)
+                             : pattern_at(&contents->pattern, index));
+    }
+    return true;
+}
+
+bool contents_generate(const struct buffer *buffer, int64_t first, size_t count, void *out,
+                       struct error *err) {
+    struct chunk chunk = {arena_create(), buffer, first, count, out, err};
+    enum contents_kind kind = buffer->contents.kind;
+    bool ok = kind == CONTENTS_EXPRESSION ? from_expression(&chunk)
+              : kind == CONTENTS_FILE     ? from_file(&chunk)
+                                          : from_memory(&chunk);
+    arena_destroy(chunk.arena);
+    return ok || error_input(err, "%s: filling \"%s\": %s", buffer->contents.origin, buffer->name,
+                             err->message);
+}

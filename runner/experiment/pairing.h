@@ -1,8 +1,0 @@
-/* Which trial each trial is compared with: its baseline for time, its reference for outputs. */
-#pragma once
-
-#include "experiment/sweep.h"
-#include "model/plan.h"
-
-/* `combinations` are those that the plan's trials were read from. */
-bool pairing_assign(struct planning *planning, struct combinations combinations, struct plan *plan);

@@ -1,0 +1,10 @@
+/* Reading what a trial launches: one kernel or a pipeline, with shapes and arguments. */
+#pragma once
+
+#include "plan/scope.h"
+#include "model/trial.h"
+
+enum { LIMIT_STEPS = 100000 };
+
+/* The trial's buffers must have been read. Also lists the kernels in its request. */
+bool steps_read(struct scope *scope, struct trial *trial);
