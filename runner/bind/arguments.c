@@ -32,17 +32,22 @@ static bool settle_type(struct slot *slot, const struct value *value, enum scala
     return true;
 }
 
-static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struct value *value) {
+static bool pack_null(struct slot *slot, const struct leaf *leaf, const struct value *value) {
+    (void)leaf;
+    return number_to_double(value->number) == 0 ||
+           error_at(slot->packing->err, &value->place,
+                    "parameter %s is a pointer, so it takes a buffer or nullptr", slot->label);
+}
+
+static bool pack_buffer(struct slot *slot, const struct leaf *leaf, const struct value *value) {
     struct packing *packing = slot->packing;
-    if (value->kind != VALUE_BUFFER)
-        return number_to_double(value->number) == 0 ||
-               error_at(packing->err, &value->place,
-                        "parameter %s is a pointer, so it takes a buffer or nullptr", slot->label);
-    const char *problem = packing->trial->buffers.items[value->buffer].problem;
-    if (problem)
-        return error_input(packing->err, "%s", problem);
+    const struct error *unusable = packing->trial->buffers.items[value->buffer].error;
+    if (unusable)
+        return error_input(packing->err, "%s", unusable->message);
     LIST_ADD(packing->arena, slot->argument->pointers,
-             {leaf->offset, (int64_t)value->buffer, (int64_t)value->number.whole});
+             {.at = leaf->offset,
+              .buffer = (int64_t)value->buffer,
+              .buffer_offset = (int64_t)value->number.whole});
     packing->uses[value->buffer].is_bool |= leaf->is_bool;
     packing->uses[value->buffer].pointee_bytes = leaf->pointee_bytes;
     if (leaf->pointee.members.count && !value->number.whole)
@@ -50,13 +55,10 @@ static bool pack_pointer(struct slot *slot, const struct leaf *leaf, const struc
     return settle_type(slot, value, value->stated ? value->stated : leaf->type);
 }
 
-static bool pack_scalar(struct slot *slot, const struct leaf *leaf, const struct value *value) {
+static bool pack_number(struct slot *slot, const struct leaf *leaf, const struct value *value) {
     struct packing *packing = slot->packing;
     enum scalar_type stated = value->stated;
     uint64_t bits = 0;
-    if (value->kind != VALUE_NUMBER)
-        return error_at(packing->err, &value->place,
-                        "parameter %s is not a pointer, so it takes a number", slot->label);
     if (stated && stated != leaf->type &&
         (scalar_is_float(stated) || scalar_is_float(leaf->type) ||
          scalar_bytes(stated) != scalar_bytes(leaf->type)))
@@ -71,6 +73,16 @@ static bool pack_scalar(struct slot *slot, const struct leaf *leaf, const struct
     return true;
 }
 
+/* How each kind of value fills a pointer, and a scalar if it can. Lists are flattened first. */
+static const struct value_packer {
+    bool (*pointer)(struct slot *slot, const struct leaf *leaf, const struct value *value);
+    bool (*scalar)(struct slot *slot, const struct leaf *leaf, const struct value *value);
+} value_packers[] = {
+    [VALUE_NUMBER] = {.pointer = pack_null, .scalar = pack_number},
+    [VALUE_BUFFER] = {.pointer = pack_buffer},
+    [VALUE_NULL] = {.pointer = pack_null},
+};
+
 static void flatten(struct arena *arena, const struct value *value, struct values *flat) {
     if (value->kind != VALUE_LIST)
         LIST_ADD(arena, *flat, *value);
@@ -84,14 +96,15 @@ static bool guess_leaves(struct slot *slot, const struct value *whole, struct va
     struct packing *packing = slot->packing;
     int64_t end = 0, widest = 1;
     FOR_EACH (value, flat) {
-        bool pointer = value->kind == VALUE_BUFFER || value->kind == VALUE_NULL;
+        bool pointer = !value_packers[value->kind].scalar;
         if (!pointer && !value->stated)
             return error_at(packing->err, &value->place,
                             "the type of parameter %s is unknown; state it, as in {i32: n}",
                             slot->label);
         int64_t size = pointer ? POINTER_BYTES : (int64_t)scalar_bytes(value->stated);
         int64_t offset = (end + size - 1) / size * size;
-        LIST_ADD(packing->arena, guessed->leaves, {"", offset, pointer, .type = value->stated});
+        LIST_ADD(packing->arena, guessed->leaves,
+                 {.name = "", .offset = offset, .is_pointer = pointer, .type = value->stated});
         end = offset + size;
         widest = size > widest ? size : widest;
     }
@@ -121,7 +134,11 @@ static bool pack_value(struct slot *slot, const struct value *value) {
     }
     for (size_t i = 0; i < flat.count; i++) {
         const struct leaf *leaf = &parameter.leaves.items[i];
-        if (!(leaf->is_pointer ? pack_pointer : pack_scalar)(slot, leaf, &flat.items[i]))
+        const struct value_packer *packer = &value_packers[flat.items[i].kind];
+        if (!leaf->is_pointer && !packer->scalar)
+            return error_at(slot->packing->err, &flat.items[i].place,
+                            "parameter %s is not a pointer, so it takes a number", slot->label);
+        if (!(leaf->is_pointer ? packer->pointer : packer->scalar)(slot, leaf, &flat.items[i]))
             return false;
     }
     return true;
@@ -201,10 +218,12 @@ bool arguments_pack(struct packing *packing, const struct step_spec *spec,
                         spec->args.count);
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         const struct parameter *parameter = &kernel->parameters.items[i];
-        struct slot slot = {packing, parameter, label_of(arena, kernel, i),
-                            arena_alloc(arena, (size_t)parameter->bytes, 1),
-                            LIST_PUSH(arena, step->arguments)};
-        slot.argument->bytes = (struct blob){slot.bytes, (size_t)parameter->bytes};
+        struct slot slot = {.packing = packing,
+                            .parameter = parameter,
+                            .label = label_of(arena, kernel, i),
+                            .bytes = arena_alloc(arena, (size_t)parameter->bytes, 1),
+                            .argument = LIST_PUSH(arena, step->arguments)};
+        slot.argument->bytes = (struct blob){.data = slot.bytes, .size = (size_t)parameter->bytes};
         if (!(spec->args_in_order ? pack_value(&slot, &spec->args.items[i])
                                   : pack_named(&slot, spec)))
             return false;

@@ -1,5 +1,6 @@
 #include "bind/bind.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "bind/arguments.h"
@@ -13,25 +14,88 @@ struct shared_buffer {
     struct record record; /* likewise */
 };
 
+static bool pack_kernel(struct packing *packing, const struct binding *binding,
+                        const struct step_spec *spec, struct step *step) {
+    const char *symbol = binding->symbols.items[spec->kernel];
+    const struct kernel *kernel = signature_kernel(binding->signature, symbol);
+    return kernel
+               ? arguments_pack(packing, spec, kernel, step)
+               : error_at(packing->err, &spec->place, "the parameters of %s are unknown", symbol);
+}
+
+static bool pack_transfer(struct packing *packing, const struct binding *binding,
+                          const struct step_spec *spec, struct step *step) {
+    (void)binding, (void)step;
+    packing->uses[spec->buffer].used = packing->uses[spec->target].used = true;
+    return true;
+}
+
+/* Where the argument that makes this pointer was written; NULL when none of `values` does. */
+static const struct place *place_of(const struct value *values, size_t count,
+                                    const struct pointer *pointer) {
+    const struct place *place = NULL;
+    for (const struct value *value = values; count-- && !place; value++)
+        place = value->kind == VALUE_BUFFER && (int64_t)value->buffer == pointer->buffer &&
+                        value->number.whole == pointer->buffer_offset
+                    ? &value->place
+                    : place_of(value->items.items, value->items.count, pointer);
+    return place;
+}
+
+static bool point_arguments(const struct step_spec *spec, const int64_t *positions,
+                            const struct buffer *buffers, struct step *step, struct error *err) {
+    FOR_EACH (argument, step->arguments)
+        FOR_EACH (pointer, argument->pointers) {
+            const struct buffer *buffer = &buffers[positions[pointer->buffer]];
+            if (pointer->buffer_offset > buffer->count) {
+                const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
+                return error_at(err, place ? place : &spec->place,
+                                "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
+                                buffer->name, pointer->buffer_offset, buffer->count);
+            }
+            pointer->buffer = positions[pointer->buffer];
+            pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
+        }
+    return true;
+}
+
+static bool point_transfer(const struct step_spec *spec, const int64_t *positions,
+                           const struct buffer *buffers, struct step *step, struct error *err) {
+    step->buffer = positions[step->buffer];
+    step->target = positions[step->target];
+    const struct buffer *from = &buffers[step->buffer], *to = &buffers[step->target];
+    return buffer_bytes(from) <= buffer_bytes(to) ||
+           error_at(err, &spec->place, "\"%s\" has %zu bytes, and \"%s\" has room for %zu",
+                    from->name, buffer_bytes(from), to->name, buffer_bytes(to));
+}
+
+/* A row for each enum step_kind. */
+static const struct step_binder {
+    /* Fills the step, and notes what it asks of the trial's buffers. */
+    bool (*pack)(struct packing *packing, const struct binding *binding,
+                 const struct step_spec *spec, struct step *step);
+    /* From the trial's buffer indexes to the launch's, and from elements to bytes. */
+    bool (*point)(const struct step_spec *spec, const int64_t *positions,
+                  const struct buffer *buffers, struct step *step, struct error *err);
+    bool shares_type; /* between its buffer and its target */
+} step_binders[] = {
+    [STEP_KERNEL] = {.pack = pack_kernel, .point = point_arguments},
+    [STEP_COPY] = {.pack = pack_transfer, .point = point_transfer, .shares_type = true},
+    [STEP_UPLOAD] = {.pack = pack_transfer, .point = point_transfer},
+    [STEP_DOWNLOAD] = {.pack = pack_transfer, .point = point_transfer},
+};
+
 static bool pack_steps(struct packing *packing, struct binding *binding) {
     FOR_EACH (spec, binding->trial->steps) {
+        assert(spec->kind < COUNT_OF(step_binders));
         struct step *step = LIST_PUSH(packing->arena, binding->launch.steps);
-        *step = (struct step){spec->kind,
-                              (int64_t)spec->kernel,
-                              spec->shape,
+        *step = (struct step){.kind = spec->kind,
+                              .kernel = (int64_t)spec->kernel,
+                              .shape = spec->shape,
                               .buffer = (int64_t)spec->buffer,
                               .target = (int64_t)spec->target,
                               .pageable = spec->pageable};
-        if (spec->kind != STEP_KERNEL) {
-            packing->uses[spec->buffer].used = true;
-            packing->uses[spec->kind == STEP_COPY ? spec->target : spec->buffer].used = true;
-            continue;
-        }
-        const char *symbol = binding->symbols.items[spec->kernel];
-        const struct kernel *kernel = signature_kernel(binding->signature, symbol);
-        if (!kernel)
-            return error_at(packing->err, &spec->place, "the parameters of %s are unknown", symbol);
-        if (!arguments_pack(packing, spec, kernel, step))
+        if (!step_binders[spec->kind].pack(packing, binding, spec, step))
             return false;
     }
     return true;
@@ -42,7 +106,8 @@ static bool pack_steps(struct packing *packing, struct binding *binding) {
 static enum scalar_type fallback_type(const struct trial *trial, const struct buffer_use *uses,
                                       const struct shared_buffer *shared, size_t index) {
     FOR_EACH (step, trial->steps) {
-        if (step->kind != STEP_COPY || (step->buffer != index && step->target != index))
+        if (!step_binders[step->kind].shares_type ||
+            (step->buffer != index && step->target != index))
             continue;
         size_t other = step->buffer == index ? step->target : step->buffer;
         if (uses[other].type || shared[other].type)
@@ -91,46 +156,9 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
     return true;
 }
 
-/* Where the argument that makes this pointer was written; NULL when none of `values` does. */
-static const struct place *place_of(const struct value *values, size_t count,
-                                    const struct pointer *pointer) {
-    const struct place *place = NULL;
-    for (const struct value *value = values; count-- && !place; value++)
-        place = value->kind == VALUE_BUFFER && (int64_t)value->buffer == pointer->buffer &&
-                        value->number.whole == pointer->buffer_offset
-                    ? &value->place
-                    : place_of(value->items.items, value->items.count, pointer);
-    return place;
-}
-
-/* From the trial's buffer indexes to the launch's, and from elements to bytes. */
-static bool point_step(const struct step_spec *spec, const int64_t *positions,
-                       const struct buffer *buffers, struct step *step, struct error *err) {
-    FOR_EACH (argument, step->arguments)
-        FOR_EACH (pointer, argument->pointers) {
-            const struct buffer *buffer = &buffers[positions[pointer->buffer]];
-            if (pointer->buffer_offset > buffer->count) {
-                const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
-                return error_at(err, place ? place : &spec->place,
-                                "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
-                                buffer->name, pointer->buffer_offset, buffer->count);
-            }
-            pointer->buffer = positions[pointer->buffer];
-            pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
-        }
-    if (step->kind == STEP_KERNEL)
-        return true;
-    step->buffer = positions[step->buffer];
-    step->target = step->kind == STEP_COPY ? positions[step->target] : step->buffer;
-    const struct buffer *from = &buffers[step->buffer], *to = &buffers[step->target];
-    return buffer_bytes(from) <= buffer_bytes(to) ||
-           error_at(err, &spec->place, "\"%s\" has %zu bytes, and \"%s\" has room for %zu",
-                    from->name, buffer_bytes(from), to->name, buffer_bytes(to));
-}
-
 static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
     const struct trial *trial = binding->trial;
-    binding->check = (struct check_rule){trial->rtol, trial->atol};
+    binding->check = (struct check_rule){.rtol = trial->rtol, .atol = trial->atol};
     FOR_EACH (spec, trial->expected) {
         const struct buffer *judged = NULL;
         FOR_EACH (buffer, binding->launch.buffers)
@@ -162,8 +190,9 @@ static bool finish_trial(struct arena *arena, struct binding *binding,
     if (!resolve_buffers(arena, binding, uses, shared, positions, err))
         return false;
     for (size_t i = 0; i < launch->steps.count; i++)
-        if (!point_step(&trial->steps.items[i], positions, launch->buffers.items,
-                        &launch->steps.items[i], err))
+        if (!step_binders[launch->steps.items[i].kind].point(&trial->steps.items[i], positions,
+                                                             launch->buffers.items,
+                                                             &launch->steps.items[i], err))
             return false;
     return variables_bind(arena, trial->symbols, binding->signature, launch, err) &&
            bind_check(arena, binding, err);
@@ -176,6 +205,7 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
     struct shared_buffer *shared = NEW_ARRAY(arena, struct shared_buffer, buffers);
     for (size_t i = 0; i < count; i++) {
         packing.trial = bindings[i]->trial;
+        assert(packing.trial->buffers.count == buffers); /* only the top level has any */
         packing.uses = uses + i * buffers;
         if (!pack_steps(&packing, bindings[i]))
             return false;
@@ -188,7 +218,8 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
             if (type)
                 fill_limits_add(&shared[at].limits, type);
             if (packing.uses[at].is_bool)
-                shared[at].limits = (struct fill_limits){true, true, 0, 1};
+                shared[at].limits =
+                    (struct fill_limits){.integers = true, .bytes = true, .greatest = 1};
         }
     }
     for (size_t i = 0; i < count; i++)
@@ -219,7 +250,8 @@ static bool check_all_taken(struct arena *arena, const struct binding *binding,
 bool bind_trials(struct arena *arena, struct binding *const *bindings, size_t count,
                  bool whole_plan, struct map *bound_params, struct error *err) {
     struct map taken = {.arena = arena};
-    struct packing packing = {arena, .taken = &taken, .bound_params = bound_params, .err = err};
+    struct packing packing = {
+        .arena = arena, .taken = &taken, .bound_params = bound_params, .err = err};
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count &&
                bindings[end]->trial->case_index == bindings[first]->trial->case_index)

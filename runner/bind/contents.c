@@ -37,7 +37,8 @@ static bool from_expression(const struct chunk *chunk) {
     for (size_t at = 0; expr && at < chunk->count; at++) {
         int64_t index = chunk->first + (int64_t)at;
         struct number value;
-        if (!expr_evaluate(expr, &(struct expr_names){index_value, &index}, &value, chunk->err))
+        if (!expr_evaluate(expr, &(struct expr_names){.lookup = index_value, .context = &index},
+                           &value, chunk->err))
             return error_input(chunk->err, "at i = %" PRId64 ": %s", index, chunk->err->message);
         if (!store(chunk, at, value))
             return false;
@@ -75,7 +76,12 @@ static bool from_memory(const struct chunk *chunk) {
 
 bool contents_generate(const struct buffer *buffer, int64_t first, size_t count, void *out,
                        struct error *err) {
-    struct chunk chunk = {arena_create(), buffer, first, count, out, err};
+    struct chunk chunk = {.arena = arena_create(),
+                          .buffer = buffer,
+                          .first = first,
+                          .count = count,
+                          .out = out,
+                          .err = err};
     enum contents_kind kind = buffer->contents.kind;
     bool ok = kind == CONTENTS_EXPRESSION ? from_expression(&chunk)
               : kind == CONTENTS_FILE     ? from_file(&chunk)

@@ -86,7 +86,7 @@ static bool resolve_numbers(struct arena *arena, const struct buffer_spec *spec,
     buffer->contents.pattern.first = bits;
     if (count > 1) {
         buffer->contents.kind = CONTENTS_LIST;
-        buffer->contents.list = (struct blob){list, count * size};
+        buffer->contents.list = (struct blob){.data = list, .size = count * size};
     }
     return true;
 }
@@ -130,7 +130,8 @@ bool fills_resolve(struct arena *arena, const struct buffer_spec *spec,
     contents->origin =
         place->line ? arena_printf(arena, "%s:%d:%d", place->file, place->line, place->column)
                     : place->file;
-    contents->pattern = (struct pattern){PATTERN_CONSTANT, buffer->type, spec->seed};
+    contents->pattern =
+        (struct pattern){.kind = PATTERN_CONSTANT, .type = buffer->type, .seed = spec->seed};
     switch (spec->fill) {
     case FILL_RANDOM: return resolve_random(arena, spec, limits, buffer, err);
     case FILL_NORMAL: return resolve_normal(spec, buffer, err);

@@ -10,8 +10,7 @@ static const char *sizes_text(struct arena *arena, const int64_t sizes[3]) {
     return text_string(&text);
 }
 
-static const char *describe(struct arena *arena, const struct plan *plan,
-                            const struct trial *trial) {
+static const char *describe(struct arena *arena, const struct trial *trial, size_t index) {
     const struct trial_settings *settings = &trial->settings;
     struct strings parts = {0};
     if (settings->kernel)
@@ -35,33 +34,47 @@ static const char *describe(struct arena *arena, const struct plan *plan,
     FOR_EACH (define, settings->defines)
         if (!text_equal(pairs_get(trial->axes, define->name), define->value))
             LIST_ADD(arena, parts, arena_printf(arena, "-D%s=%s", define->name, define->value));
-    if (trial->baseline == (size_t)(trial - plan->trials.items))
+    if (trial->baseline == index)
         LIST_ADD(arena, parts, "baseline");
     return text_join(arena, parts, "; ");
 }
 
+static void add_trial(struct text *out, struct arena *scratch, const struct trial *trial,
+                      size_t index, size_t name_width) {
+    const char *name = unicode_printable(scratch, trial->name, false);
+    text_printf(out, "  %s%*s  %s\n", name, (int)(name_width - unicode_width(name)), "",
+                unicode_printable(scratch, describe(scratch, trial, index), false));
+}
+
 static const char *list_trials(struct arena *arena, const struct experiment *experiment,
-                               const struct plan *plan) {
-    struct text out = {arena};
+                               const struct plan *plan, struct error *err) {
+    struct text out = {.arena = arena};
     size_t widest = 0, cases = 0;
-    FOR_EACH (trial, plan->trials) {
-        size_t width = unicode_width(unicode_printable(arena, trial->name, false));
+    for (size_t i = 0; i < plan->size; i++) {
+        struct arena *scratch = arena_create();
+        size_t width =
+            unicode_width(unicode_printable(scratch, plan_outline(scratch, plan, i)->name, false));
         widest = width > widest ? width : widest;
+        arena_destroy(scratch);
     }
     text_printf(&out, "%s: %zu trial%s in %zu case%s\n",
-                unicode_printable(arena, experiment->name, false), plan->trials.count,
-                units_plural((double)plan->trials.count), plan->case_count,
+                unicode_printable(arena, experiment->name, false), plan->size,
+                units_plural((double)plan->size), plan->case_count,
                 units_plural((double)plan->case_count));
-    FOR_EACH (trial, plan->trials) {
-        const char *name = unicode_printable(arena, trial->name, false);
-        if (trial->case_index == cases) {
+    for (size_t i = 0; i < plan->size; i++) {
+        struct arena *scratch = arena_create();
+        const struct trial *trial = plan_trial(scratch, plan, i, err);
+        if (trial && trial->case_index == cases) {
             const char *params =
-                unicode_printable(arena, pairs_join(arena, trial->case_params, " "), false);
+                unicode_printable(scratch, pairs_join(scratch, trial->case_params, " "), false);
             text_printf(&out, "\n%s%s", params, *params ? "\n" : "");
             cases++;
         }
-        text_printf(&out, "  %s%*s  %s\n", name, (int)(widest - unicode_width(name)), "",
-                    unicode_printable(arena, describe(arena, plan, trial), false));
+        if (trial)
+            add_trial(&out, scratch, trial, i, widest);
+        arena_destroy(scratch);
+        if (!trial)
+            return NULL;
     }
     return text_string(&out);
 }
@@ -75,7 +88,8 @@ static enum exit_status check(const struct arguments *arguments) {
     if (reads.device)
         console_note("jitscope: check asks no GPU, and takes sm_count as %d and l2_bytes as %d",
                      (int)device_assumed.sm_count, (int)device_assumed.l2_bytes);
-    return plan ? console_finish(list_trials(arena, experiment, plan)) : console_fail(&err);
+    const char *list = plan ? list_trials(arena, experiment, plan, &err) : NULL;
+    return list ? console_finish(list) : console_fail(&err);
 }
 
 const struct command check_command = {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/host.h"
+#include "plan/trial_key.h"
 
 void document_describe_host(struct arena *arena, struct environment *environment) {
     environment->jitscope = JITSCOPE_VERSION;
@@ -20,25 +21,13 @@ void document_describe_host(struct arena *arena, struct environment *environment
     }
 }
 
-static void add_data_hashes(struct text *all, struct buffer_specs specs) {
-    FOR_EACH (spec, specs)
-        if (spec->file.hash)
-            text_printf(all, "%s %s\n", spec->name, spec->file.hash);
-}
-
 /* Leaves out paths and the GPU, which may differ between the machines of one sharded run. */
 static const char *plan_hash(const struct run *run) {
     struct text all = {arena_create()};
     text_printf(&all, "%s\n%s\n%s\n", run->experiment->text,
                 text_join(all.arena, run->experiment->overrides, "\n"),
                 text_join(all.arena, run->options->selection.only, "\n"));
-    FOR_EACH (trial, run->plan->trials) {
-        text_printf(&all, "%zu %s %s\n", trial->case_index, trial->name,
-                    trial->settings.source_hash);
-        add_data_hashes(&all, trial->buffers);
-        add_data_hashes(&all, trial->symbols);
-        add_data_hashes(&all, trial->expected);
-    }
+    plan_describe(&all, run->plan);
     const char *hash = hash_hex(run->arena, text_blob(&all));
     arena_destroy(all.arena);
     return hash;
@@ -56,7 +45,7 @@ static void describe_experiment(struct run *run, struct experiment_info *info) {
         .overrides = experiment->overrides,
         .sources = {run->plan->sources.items, run->plan->sources.count},
         .plan_hash = plan_hash(run),
-        .trials = (int64_t)run->plan->trials.count,
+        .trials = (int64_t)run->plan->size,
         .precision = measure->precision,
         .threshold = measure->threshold,
         .metric = measure->metric,
@@ -64,9 +53,12 @@ static void describe_experiment(struct run *run, struct experiment_info *info) {
 }
 
 static struct item *new_item(struct run *run, size_t index) {
-    const struct trial *trial = &run->plan->trials.items[index];
+    const struct trial *trial = plan_trial(run->arena, run->plan, index, run->err);
+    if (!trial)
+        return NULL;
     struct result *result = layout_new(run->arena, &result_layout);
     result->index = (int64_t)index;
+    result->key = trial_key(run->arena, trial);
     result->shard = run->options->selection.shard;
     result->case_params = trial->case_params;
     result->variant = trial->name;
@@ -83,9 +75,11 @@ bool document_begin(struct run *run) {
     struct indexes chosen = {0};
     if (!plan_select(run->arena, run->plan, &run->options->selection, &chosen, run->err))
         return false;
-    struct item **by_index = NEW_ARRAY(run->arena, struct item *, run->plan->trials.count);
+    struct item **by_index = NEW_ARRAY(run->arena, struct item *, run->plan->size);
     FOR_EACH (index, chosen) {
         by_index[*index] = new_item(run, *index);
+        if (!by_index[*index])
+            return false;
         LIST_ADD(run->arena, run->items, by_index[*index]);
     }
     FOR_EACH (item, run->items) {

@@ -35,11 +35,14 @@ void engine_destroy(struct engine *engine) {
 struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
                           struct plan_reads *reads, struct error *err) {
     struct plan *plan = plan_expand(arena, experiment, &device_assumed, reads, err);
-    struct flags flags;
-    if (plan)
-        FOR_EACH (trial, plan->trials)
-            if (!builds_translate(arena, trial, device_assumed.capability, &flags, err))
-                return NULL;
+    for (size_t i = 0; plan && i < plan->size; i++) {
+        struct arena *scratch = arena_create();
+        const struct trial *trial = plan_trial(scratch, plan, i, err);
+        struct flags flags;
+        if (!trial || !builds_translate(scratch, trial, device_assumed.capability, &flags, err))
+            plan = NULL;
+        arena_destroy(scratch);
+    }
     return plan;
 }
 
@@ -52,7 +55,7 @@ static void warm_compilers(struct run *run) {
     if (!compiler || !run->plan)
         return;
     size_t most = builds_parallelism(run->options, &run->plan->measure);
-    size_t likely = 2 * run->plan->trials.count + 1;
+    size_t likely = 2 * run->plan->size + 1;
     pool_warm(&engine->pool, compiler, likely < most ? likely : most);
 }
 

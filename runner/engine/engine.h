@@ -2,7 +2,7 @@
  * compiler, and whatever a trial does is only that trial's status. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/selection.h"
 
 struct engine_options {
     int64_t device;

@@ -18,13 +18,12 @@ struct strings inputs_of_plan(struct arena *arena, const struct experiment *expe
     LIST_ADD(arena, inputs, experiment->path);
     FOR_EACH (compiler, compilers)
         add_compiler(arena, &inputs, compiler);
-    FOR_EACH (trial, plan->trials) {
-        const char *wanted = trial->compiler.text;
-        if (wanted[0] != '/' || strings_contain(inputs, wanted))
+    FOR_EACH (wanted, plan->compilers) {
+        if (strings_contain(inputs, *wanted))
             continue;
-        LIST_ADD(arena, inputs, wanted);
+        LIST_ADD(arena, inputs, *wanted);
         struct error absent;
-        const struct compiler *compiler = compilers_choose(arena, compilers, wanted, 0, &absent);
+        const struct compiler *compiler = compilers_choose(arena, compilers, *wanted, 0, &absent);
         if (compiler)
             add_compiler(arena, &inputs, compiler);
     }

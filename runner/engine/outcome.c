@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "engine/slips.h"
-#include "plan/trial_reader.h"
 #include "inspect/occupancy.h"
+#include "plan/trial_reader.h"
 
 /* Inline code's lines are more useful counted in the experiment's file. */
 static const char *locate_failure(struct arena *arena, const struct trial *trial,
@@ -132,9 +132,7 @@ bool outcome_bind(struct run *run) {
         describe_binding(run->arena, item);
         LIST_ADD(run->arena, bindings, &item->binding);
     }
-    size_t launching = 0;
-    FOR_EACH (trial, run->plan->trials)
-        launching += trial->launches;
+    size_t launching = run->plan->launching;
     struct map bound = {run->arena};
     if (!bind_trials(run->arena, bindings.items, bindings.count, bindings.count == launching,
                      &bound, run->err))

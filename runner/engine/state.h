@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/map.h"
+#include "bind/bind.h"
 #include "engine/engine.h"
 #include "engine/pool.h"
 #include "engine/session.h"
-#include "bind/bind.h"
 
 struct engine {
     struct arena *arena;

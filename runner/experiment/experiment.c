@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "experiment/validate.h"
 #include "experiment/override.h"
+#include "experiment/validate.h"
 #include "yaml/yaml.h"
 
 /* Comes before the other checks: a later format may have keys that this one would call unknown. */

@@ -18,8 +18,8 @@ const struct layer *layer_of(struct arena *arena, enum setting setting, const st
     layer->values[setting] = value;
     if (name) {
         struct node *map = NEW(arena, struct node);
-        *map = (struct node){NODE_MAP, name->place};
-        LIST_ADD(arena, map->entries, {name, value});
+        *map = (struct node){.kind = NODE_MAP, .place = name->place};
+        LIST_ADD(arena, map->entries, {.key = name, .value = value});
         layer->values[setting] = map;
     }
     return layer;

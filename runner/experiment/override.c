@@ -8,7 +8,7 @@
 
 static struct node *new_map(struct arena *arena, struct place place) {
     struct node *map = NEW(arena, struct node);
-    *map = (struct node){NODE_MAP, place};
+    *map = (struct node){.kind = NODE_MAP, .place = place};
     return map;
 }
 
@@ -27,7 +27,7 @@ static const struct node *spelled_out(struct arena *arena, struct strings path, 
                                                              : NULL;
     struct node *map = new_map(arena, node->place);
     if (key)
-        LIST_ADD(arena, map->entries, {node_scalar(arena, key, node->place), node});
+        LIST_ADD(arena, map->entries, {.key = node_scalar(arena, key, node->place), .value = node});
     return map;
 }
 
@@ -39,8 +39,8 @@ static const struct node *with_value(struct arena *arena, const struct node *nod
     node = spelled_out(arena, path, at, node);
     const char *name = path.items[at];
     bool of_settings = at == 0 || (at == 2 && text_equal(path.items[0], "variants"));
-    struct entry edited = {node_scalar(arena, name, value->place),
-                           with_value(arena, node_get(node, name), path, at + 1, value)};
+    struct entry edited = {.key = node_scalar(arena, name, value->place),
+                           .value = with_value(arena, node_get(node, name), path, at + 1, value)};
     struct node *copy = new_map(arena, node ? node->place : value->place);
     if (node)
         FOR_EACH (entry, node->entries)
@@ -95,7 +95,7 @@ static const char *full_key(struct arena *arena, const struct node *root, const 
 
 const struct node *override_apply(struct arena *arena, const struct node *root,
                                   const char *assignment, struct error *err) {
-    struct place place = {arena_printf(arena, "--set %s", assignment)};
+    struct place place = {.file = arena_printf(arena, "--set %s", assignment)};
     const char *equals = strchr(assignment, '=');
     if (!equals || equals == assignment) {
         error_at(err, &place, "write KEY=VALUE, such as n=1024 or measure.timeout=2s");

@@ -23,7 +23,7 @@ static const char *scalar(struct arena *arena, const char *text) {
         plain &= isalnum((unsigned char)*at) || strchr("_./", *at);
     if (plain)
         return text;
-    struct text escaped = {arena};
+    struct text escaped = {.arena = arena};
     for (const char *at = text; *at; at++)
         text_printf(&escaped, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
     return arena_printf(arena, "\"%s\"", unicode_printable(arena, text_string(&escaped), false));
@@ -93,7 +93,7 @@ static long flat_block(const struct kernel *kernel) {
 
 static struct guess make_guess(struct arena *arena, const struct kernel *kernel,
                                struct blob source) {
-    struct guess guess = {arena, kernel, find_sizes(arena, kernel)};
+    struct guess guess = {.arena = arena, .kernel = kernel, .sizes = find_sizes(arena, kernel)};
     /* From the kernel's name to the next kernel is near enough to its body. */
     const char *bare = strrchr(kernel->name, ':') ? strrchr(kernel->name, ':') + 1 : kernel->name;
     const char *word = arena_copy(arena, bare, strcspn(bare, "<")),
@@ -172,7 +172,8 @@ static void add_section(struct text *out, const char *key, const char *comment,
 
 static void add_launch(struct text *out, const struct guess *guess) {
     struct arena *arena = guess->arena;
-    struct sections sections = {{arena}, {arena}, {arena}};
+    struct sections sections = {
+        .params = {.arena = arena}, .buffers = {.arena = arena}, .args = {.arena = arena}};
     FOR_EACH (parameter, guess->kernel->parameters)
         sections.in_order |= !parameter->name || !text_is_identifier(parameter->name);
     for (size_t i = 0; i < guess->kernel->parameters.count; i++)
@@ -192,9 +193,9 @@ static void add_launch(struct text *out, const struct guess *guess) {
 }
 
 const char *skeleton_yaml(struct arena *arena, const struct build_request *request,
-                         const struct signature *signature) {
+                          const struct signature *signature) {
     const struct kernel *kernel = signature->kernels.items;
-    struct text out = {arena};
+    struct text out = {.arena = arena};
     text_printf(&out,
                 "# The sizes and the launch shape are guesses: check them against the kernel.\n"
                 "source: %s\nkernel: %s\n",
@@ -212,7 +213,7 @@ const char *skeleton_yaml(struct arena *arena, const struct build_request *reque
         text_printf(&out, "  %s: %s\n", define->name, scalar(arena, define->value));
     struct guess guess = make_guess(arena, kernel, request->source);
     add_launch(&out, &guess);
-    struct text symbols = {arena};
+    struct text symbols = {.arena = arena};
     FOR_EACH (variable, signature->variables)
         if (variable->is_constant && variable->type && variable->name)
             text_printf(&symbols, "#   %s: random\n", scalar(arena, variable->name));

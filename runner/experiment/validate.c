@@ -167,6 +167,6 @@ static bool check(struct checker *checker, const struct form *form, const struct
 }
 
 bool validate_tree(struct arena *arena, const struct form *form, const struct node *root,
-                struct error *err) {
-    return check(&(struct checker){arena, err}, form, root, NULL);
+                   struct error *err) {
+    return check(&(struct checker){.arena = arena, .err = err}, form, root, NULL);
 }

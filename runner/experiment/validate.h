@@ -4,4 +4,4 @@
 #include "experiment/settings.h"
 
 bool validate_tree(struct arena *arena, const struct form *form, const struct node *root,
-                struct error *err);
+                   struct error *err);

@@ -147,3 +147,35 @@ bool expr_evaluate(const struct expr *expr, const struct expr_names *names, stru
     return expr_evaluate(expr->right, names, &right, err) &&
            binary(expr->op, left, right, value, err);
 }
+
+static bool write_expr(struct text *out, const struct expr *expr, const struct expr_names *names,
+                       const char *kept, struct error *err) {
+    if (expr->op == EXPR_NAME && text_equal(expr->name, kept)) {
+        text_add(out, kept);
+        return true;
+    }
+    if (!expr->left) {
+        struct number number;
+        if (!expr_evaluate(expr, names, &number, err))
+            return false;
+        double real = number_to_double(number);
+        const char *text = number_text(out->arena, number);
+        text = isnan(real) ? ".nan" : isinf(real) ? (real < 0 ? "-.inf" : ".inf") : text;
+        text_printf(out, real < 0 ? "(%s)" : "%s", text);
+        return true;
+    }
+    bool unary = expr->op == EXPR_NEGATE || expr->op == EXPR_NOT, call = false;
+    const char *spelling = unary ? "" : expr_spelling(expr->op, &call);
+    text_printf(out, "%s(%s", call ? spelling : "", !unary ? "" : expr->op == EXPR_NOT ? "!" : "-");
+    bool ok = unary || write_expr(out, expr->left, names, kept, err);
+    text_printf(out, "%s ", unary ? "" : call ? "," : arena_printf(out->arena, " %s", spelling));
+    ok = ok && write_expr(out, expr->right, names, kept, err);
+    text_add(out, ")");
+    return ok;
+}
+
+const char *expr_specialise(struct arena *arena, const struct expr *expr,
+                            const struct expr_names *names, const char *kept, struct error *err) {
+    struct text out = {.arena = arena};
+    return write_expr(&out, expr, names, kept, err) ? text_string(&out) : NULL;
+}

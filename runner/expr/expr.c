@@ -131,7 +131,7 @@ static const struct expr *combine(struct parser *parser, enum expr_op op, const 
     int height = 1 + (left->height > right->height ? left->height : right->height);
     if (height > EXPR_LIMIT_DEPTH)
         return too_deep(parser);
-    return leaf(parser, (struct expr){op, height, .left = left, .right = right});
+    return leaf(parser, (struct expr){.op = op, .height = height, .left = left, .right = right});
 }
 
 /* The literal's characters, without the separators of 1_000 and 1'000. */
@@ -226,7 +226,7 @@ static const struct expr *parse_name(struct parser *parser) {
         return parse_call(parser, name);
     if (strcasecmp(name, "true") == 0 || strcasecmp(name, "false") == 0)
         return leaf(parser, (struct expr){.number = number_whole(strcasecmp(name, "true") == 0)});
-    return leaf(parser, (struct expr){EXPR_NAME, .name = name});
+    return leaf(parser, (struct expr){.op = EXPR_NAME, .name = name});
 }
 
 static const struct expr *parse_operand(struct parser *parser) {
@@ -276,7 +276,7 @@ static const struct expr *parse_word(struct parser *parser, const char *name, en
     if (next && next->level > LEVEL_COMPARE)
         return fail(parser, "a word has no arithmetic; put the comparison in parentheses");
     const char *word = arena_copy(parser->arena, start, (size_t)(end - start));
-    const struct expr *is = leaf(parser, (struct expr){EXPR_IS, .name = name, .word = word});
+    const struct expr *is = leaf(parser, (struct expr){.op = EXPR_IS, .name = name, .word = word});
     return op == EXPR_EQUAL ? is : combine(parser, EXPR_NOT, is, is);
 }
 
@@ -301,49 +301,16 @@ static const struct expr *parse_level(struct parser *parser, enum level least) {
 }
 
 const struct expr *expr_parse(struct arena *arena, const char *text, struct error *err) {
-    struct parser parser = {arena, text, text, 0, err};
+    struct parser parser = {.arena = arena, .text = text, .at = text, .depth = 0, .err = err};
     const struct expr *expr = parse_level(&parser, LEVEL_OR);
     skip_space(&parser);
     return expr && *parser.at ? unexpected(&parser) : expr;
 }
 
-static bool write_expr(struct text *out, const struct expr *expr, const struct expr_names *names,
-                       const char *kept, struct error *err) {
-    if (expr->op == EXPR_NAME && text_equal(expr->name, kept)) {
-        text_add(out, kept);
-        return true;
-    }
-    if (!expr->left) {
-        struct number number;
-        if (!expr_evaluate(expr, names, &number, err))
-            return false;
-        double real = number_to_double(number);
-        const char *text = number_text(out->arena, number);
-        text = isnan(real) ? ".nan" : isinf(real) ? (real < 0 ? "-.inf" : ".inf") : text;
-        text_printf(out, real < 0 ? "(%s)" : "%s", text);
-        return true;
-    }
+const char *expr_spelling(enum expr_op op, bool *is_call) {
     const struct spelling *spelling = spellings;
-    bool unary = expr->op == EXPR_NEGATE || expr->op == EXPR_NOT;
-    while (!unary && spelling->op != expr->op)
+    while (spelling->op != op)
         spelling++;
-    bool call = !unary && spelling->level == LEVEL_CALL;
-    text_printf(out, "%s(%s", call ? spelling->text : "",
-                !unary                 ? ""
-                : expr->op == EXPR_NOT ? "!"
-                                       : "-");
-    bool ok = unary || write_expr(out, expr->left, names, kept, err);
-    text_printf(out, "%s ",
-                unary  ? ""
-                : call ? ","
-                       : arena_printf(out->arena, " %s", spelling->text));
-    ok = ok && write_expr(out, expr->right, names, kept, err);
-    text_add(out, ")");
-    return ok;
-}
-
-const char *expr_specialise(struct arena *arena, const struct expr *expr,
-                            const struct expr_names *names, const char *kept, struct error *err) {
-    struct text out = {.arena = arena};
-    return write_expr(&out, expr, names, kept, err) ? text_string(&out) : NULL;
+    *is_call = spelling->level == LEVEL_CALL;
+    return spelling->text;
 }

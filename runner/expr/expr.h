@@ -43,3 +43,5 @@ struct expr {
 };
 
 const struct expr *expr_parse(struct arena *arena, const char *text, struct error *err);
+/* Of an operator or a function with two operands. */
+const char *expr_spelling(enum expr_op op, bool *is_call);

@@ -92,7 +92,7 @@ static LAYOUT(finding_layout, FIELD_REQUIRED(rule), FIELD_REQUIRED(text));
 #undef SELF
 
 #define SELF struct result
-LAYOUT(result_layout, FIELD(INT, index), FIELD(INT, shard),
+LAYOUT(result_layout, FIELD(INT, index), FIELD(STRING, key), FIELD(INT, shard),
        FIELD_AS("case", VALUES, case_params, NULL), FIELD_REQUIRED(variant), FIELD(VALUES, axes),
        FIELD(BOOL, is_baseline), FIELD_OF(STRUCT, settings, trial_settings_layout),
        FIELD_OF(ENUM, status, status_names), FIELD(STRING, message),

@@ -166,8 +166,9 @@ struct finding {
 };
 
 struct result {
-    int64_t index; /* in the whole plan, whatever --only and --shard left out */
-    int64_t shard; /* from 1; 0 when the run was not sharded */
+    int64_t index;   /* in the whole plan, whatever --only and --shard left out */
+    const char *key; /* equal for trials that would do the same */
+    int64_t shard;   /* from 1; 0 when the run was not sharded */
     struct pairs
         case_params;     /* the params that make cases; when none does, the shared whole ones */
     const char *variant; /* the trial's name: "debug/BLOCK=8" */

@@ -1,4 +1,4 @@
-/* An experiment's trials, with every expression worked out. Only what needs the compiler's word on
+/* A trial, with every expression worked out. Only what needs the compiler's word on
  * types is still open; those parts keep their places in the file, for messages. */
 #pragma once
 
@@ -21,7 +21,7 @@ struct data_file {
     int64_t offset, bytes; /* of the elements */
     const char *hash;      /* of the whole file; NULL until plan_hash_data */
     enum raw_use raw_use;
-    const char *refusal; /* the message for any other use */
+    const char *loader; /* of text: a Python expression for its numbers */
 };
 
 /* Comes before a data file's hash among the sources, to tell it from code. */
@@ -42,9 +42,9 @@ enum fill_kind {
 struct buffer_spec {
     const char *name;
     struct place place, fill_place;
-    const char *problem;   /* why this trial cannot use it, such as a define that it lacks */
-    enum scalar_type type; /* unknown unless stated */
-    int64_t count;         /* 0 when a file or the module has to say */
+    const struct error *error; /* why this trial cannot use it, such as a define that it lacks */
+    enum scalar_type type;     /* unknown unless stated */
+    int64_t count;             /* 0 when a file or the module has to say */
     enum fill_kind fill;
     bool states_fill;
     struct numbers numbers; /* the list, or the range of FILL_RANDOM when one is given */
@@ -61,6 +61,10 @@ struct buffer_specs {
 
 enum value_kind { VALUE_NUMBER, VALUE_BUFFER, VALUE_NULL, VALUE_LIST };
 
+struct values {
+    LIST_FIELDS(struct value);
+};
+
 /* An entry of `args`, or a param. */
 struct value {
     const char *name; /* NULL in a list */
@@ -70,11 +74,7 @@ struct value {
     enum scalar_type stated; /* as in {i32: n} */
     struct number number;    /* for a buffer, the offset in elements */
     size_t buffer;           /* an index into the trial's */
-    LIST(struct value) items;
-};
-
-struct values {
-    LIST_FIELDS(struct value);
+    struct values items;
 };
 
 struct step_spec {
@@ -85,7 +85,7 @@ struct step_spec {
     struct shape shape;
     struct values args;
     bool args_in_order;
-    size_t buffer, target;
+    size_t buffer, target; /* of a transfer; they differ only for a copy */
     bool pageable;
 };
 
@@ -123,12 +123,4 @@ struct measure {
     int64_t startup; /* fresh processes a trial */
     enum metric metric;
     double compile_timeout_ns, compile_memory_bytes;
-};
-
-struct plan {
-    LIST(struct trial) trials; /* each case's are together */
-    size_t case_count;
-    struct measure measure;
-    struct map read_params; /* the params that some expression uses */
-    struct pairs sources;   /* path to hash */
 };

@@ -11,19 +11,13 @@ static const struct node *present(const struct node *map, const char *key) {
 }
 
 static bool read_file(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
-    struct planning *planning = scope->planning;
-    const char *path = experiment_path(planning->arena, planning->experiment, node->text);
-    struct data_file *file = map_get(&planning->data_files, path);
-    if (!file) {
-        file = NEW(planning->arena, struct data_file);
-        LIST_ADD(planning->arena, planning->reads->paths, path);
-        if (!data_file_open(planning->arena, path, file, planning->err))
-            return error_at(planning->err, &node->place, "%s", planning->err->message);
-        map_put(&planning->data_files, path, file);
-    }
+    const char *path = experiment_path(scope->scratch, scope->planning->experiment, node->text);
+    const struct data_file *file = planning_data_file(scope->planning, path, scope->err);
+    if (!file)
+        return error_at(scope->err, &node->place, "%s", scope->err->message);
     spec->fill = FILL_FILE;
     spec->file = *file;
-    return !spec->type || data_file_suits(file, spec->type, &node->place, planning->err);
+    return !spec->type || data_file_suits(file, spec->type, &node->place, scope->err);
 }
 
 /* A list of plain numbers is the same for every trial, and may be long. */
@@ -38,15 +32,19 @@ static bool read_numbers(struct scope *scope, const struct node *node, struct nu
     struct nodes items = node_items(scope->scratch, node);
     bool constant = true;
     FOR_EACH (item, items) {
-        if (!scope_number(scope, *item, LIST_PUSH(planning->arena, *numbers)))
+        if (!scope_number(scope, *item, LIST_PUSH(scope->arena, *numbers)))
             return false;
         const struct expr *expr = (*item)->memo->expr;
         constant &= (expr->op == EXPR_NEGATE ? expr->left : expr)->op == EXPR_NUMBER;
     }
-    if (constant)
-        map_put(&planning->lists, arena_strdup(planning->arena, key),
-                arena_copy(planning->arena, numbers, sizeof *numbers));
-    return items.count || error_at(planning->err, &node->place, "the list is empty");
+    if (constant && items.count) {
+        struct numbers *kept = NEW(planning->arena, struct numbers);
+        kept->items = NEW_ARRAY(planning->arena, struct number, items.count);
+        kept->count = items.count;
+        memcpy(kept->items, numbers->items, items.count * sizeof *kept->items);
+        map_put(&planning->lists, arena_strdup(planning->arena, key), kept);
+    }
+    return items.count || error_at(scope->err, &node->place, "the list is empty");
 }
 
 static bool read_range(struct scope *scope, const struct node *range, struct buffer_spec *spec) {
@@ -56,8 +54,7 @@ static bool read_range(struct scope *scope, const struct node *range, struct buf
     double width =
         spec->numbers.count == 2 ? number_to_double(ends[1]) - number_to_double(ends[0]) : 0;
     return (width > 0 && isfinite(width)) ||
-           error_at(scope->planning->err, &range->place,
-                    "\"random\" takes [low, high], with low below high");
+           error_at(scope->err, &range->place, "\"random\" takes [low, high], with low below high");
 }
 
 static bool read_fill_mapping(struct scope *scope, const struct node *node,
@@ -65,7 +62,7 @@ static bool read_fill_mapping(struct scope *scope, const struct node *node,
     const struct node *range = node_get(node, "random"), *expr = present(node, "expr"),
                       *file = present(node, "file");
     if (!!range + !!expr + !!file != 1)
-        return error_at(scope->planning->err, &node->place,
+        return error_at(scope->err, &node->place,
                         "a fill takes one of \"random\", \"expr\" and \"file\"");
     if (file)
         return read_file(scope, file, spec);
@@ -79,11 +76,11 @@ static bool read_fill_mapping(struct scope *scope, const struct node *node,
 static void fill_with_zeros(struct buffer_spec *spec) {
     static struct number zero;
     spec->fill = FILL_NUMBERS;
-    spec->numbers = (struct numbers){&zero, 1};
+    spec->numbers = (struct numbers){.items = &zero, .count = 1};
 }
 
 static bool read_fill(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
-    struct error *err = scope->planning->err;
+    struct error *err = scope->err;
     spec->fill_place = node->place;
     spec->states_fill = true;
     if (node->kind == NODE_MAP)
@@ -108,7 +105,8 @@ static bool read_fill(struct scope *scope, const struct node *node, struct buffe
 
 static struct buffer_spec new_spec(const struct entry *entry) {
     const struct node *type = present(entry->value, "type");
-    struct buffer_spec spec = {entry->key->text, entry->key->place, entry->key->place};
+    struct buffer_spec spec = {
+        .name = entry->key->text, .place = entry->key->place, .fill_place = entry->key->place};
     spec.type = type ? (enum scalar_type)node_choice(type, scalar_names) : SCALAR_UNKNOWN;
     spec.seed = hash_string(spec.name);
     return spec;
@@ -147,8 +145,7 @@ static bool read_buffer(struct scope *scope, const struct node *node, struct buf
     if (fill && fill->kind == NODE_LIST)
         spec->count = (int64_t)spec->numbers.count;
     return spec->count || spec->fill == FILL_FILE ||
-           error_at(scope->planning->err, &spec->place, "the buffer \"%s\" needs a count",
-                    spec->name);
+           error_at(scope->err, &spec->place, "the buffer \"%s\" needs a count", spec->name);
 }
 
 static bool read_symbol(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
@@ -161,17 +158,22 @@ static bool read_symbol(struct scope *scope, const struct node *node, struct buf
            (!(fill || is_fill) || read_fill(scope, fill ? fill : node, spec));
 }
 
+struct strings buffers_names(struct arena *arena, const struct trial *trial) {
+    struct strings names = {0};
+    FOR_EACH (spec, trial->buffers)
+        LIST_ADD(arena, names, spec->name);
+    return names;
+}
+
 bool buffers_find(struct scope *scope, const struct trial *trial, const struct node *node,
                   size_t *index) {
-    struct error *err = scope->planning->err;
-    struct strings names = {0};
     for (*index = 0; *index < trial->buffers.count; ++*index) {
         const struct buffer_spec *spec = &trial->buffers.items[*index];
         if (text_equal(spec->name, node->text))
-            return !spec->problem || error_input(err, "%s", spec->problem);
-        LIST_ADD(scope->scratch, names, spec->name);
+            return !spec->error || error_input(scope->err, "%s", spec->error->message);
     }
-    return error_at(err, &node->place, "there is no buffer \"%s\"%s", node->text,
+    struct strings names = buffers_names(scope->scratch, trial);
+    return error_at(scope->err, &node->place, "there is no buffer \"%s\"%s", node->text,
                     text_suggest_or_list(scope->scratch, node->text, names, "the buffers are"));
 }
 
@@ -186,27 +188,27 @@ static bool read_expected(struct scope *scope, struct trial *trial) {
             if (!buffers_find(scope, trial, entry->key, &index) ||
                 !read_file(scope, entry->value, &spec))
                 return false;
-            LIST_ADD(scope->planning->arena, trial->expected, spec);
+            LIST_ADD(scope->arena, trial->expected, spec);
         }
     return true;
 }
 
 bool buffers_read(struct scope *scope, struct trial *trial) {
-    struct planning *planning = scope->planning;
     const struct node *buffers = layers_value(scope->layers, SETTING_BUFFERS);
     if (buffers)
         FOR_EACH (entry, buffers->entries) {
             struct buffer_spec spec = new_spec(entry);
             if (!read_buffer(scope, entry->value, &spec))
-                spec.problem = arena_strdup(planning->arena, planning->err->message);
-            LIST_ADD(planning->arena, trial->buffers, spec);
+                spec.error =
+                    memcpy(NEW(scope->arena, struct error), scope->err, sizeof *scope->err);
+            LIST_ADD(scope->arena, trial->buffers, spec);
         }
     struct entries symbols = layers_entries(scope->scratch, scope->layers, SETTING_SYMBOLS);
     FOR_EACH (entry, symbols) {
         struct buffer_spec spec = new_spec(entry);
         if (!read_symbol(scope, entry->value, &spec))
             return false;
-        LIST_ADD(planning->arena, trial->symbols, spec);
+        LIST_ADD(scope->arena, trial->symbols, spec);
     }
     return read_expected(scope, trial);
 }

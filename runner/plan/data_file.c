@@ -74,7 +74,7 @@ static bool read_header(struct arena *arena, const char *header, struct data_fil
 bool data_file_describe(struct arena *arena, const char *path, struct blob head, int64_t file_bytes,
                         struct data_file *file, struct error *err) {
     const unsigned char *bytes = (const unsigned char *)head.data;
-    *file = (struct data_file){path, .bytes = file_bytes};
+    *file = (struct data_file){.path = path, .bytes = file_bytes};
     if (head.size < 12 || memcmp(bytes, "\x93NUMPY", 6) != 0)
         return text_ends(path, ".npy") ? error_input(err, "%s is not a .npy file", path)
                                        : data_format_check(arena, head, file, err);
@@ -96,12 +96,13 @@ bool data_file_open(struct arena *arena, const char *path, struct data_file *fil
         return false;
     size_t wanted = size < HEAD_BYTES ? (size_t)size : HEAD_BYTES;
     return file_read_part(path, 0, head, wanted, err) &&
-           data_file_describe(arena, path, (struct blob){head, wanted}, size, file, err);
+           data_file_describe(arena, path, (struct blob){.data = head, .size = wanted}, size, file,
+                              err);
 }
 
 bool data_file_suits(const struct data_file *file, enum scalar_type type, const struct place *place,
                      struct error *err) {
     return file->raw_use == RAW_ANY || scalar_bytes(type) == 1 ||
            (file->raw_use == RAW_INTEGERS && !scalar_is_float(type)) ||
-           error_at(err, place, "%s", file->refusal);
+           data_format_refuse_text(file, place, err);
 }

@@ -64,7 +64,8 @@ static struct sample decode(struct arena *arena, struct blob head) {
     size_t whole = size > LEAST_PROSE_BYTES ? size - 1 : size; /* the last may be cut in two */
     while (whole + 4 > size && whole && (text[whole] & 0xc0) == 0x80)
         whole--;
-    if (size && (foreign <= size / 8 || unicode_is_valid((struct blob){text, whole})))
+    if (size &&
+        (foreign <= size / 8 || unicode_is_valid((struct blob){.data = text, .size = whole})))
         sample.text = text;
     return sample;
 }
@@ -106,14 +107,22 @@ static const char *text_loader(struct arena *arena, const char *path, struct sam
                                         : "");
 }
 
-static const char *refusal(struct arena *arena, const char *path, const char *kind,
-                           const char *loader) {
+static bool refuse(const char *path, const char *kind, const char *loader, const char *hint,
+                   const struct place *place, struct error *err) {
     const char *dot = strrchr(path_name(path), '.');
     int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
-    return arena_printf(arena,
-                        "%s is %s, not raw elements; make a .npy of it in Python:\n"
-                        "  numpy.save(\"%.*s.npy\", %s)",
-                        path, kind, stem, path, loader);
+    return error_at(err, place,
+                    "%s is %s, not raw elements; make a .npy of it in Python:\n"
+                    "  numpy.save(\"%.*s.npy\", %s)%s",
+                    path, kind, stem, path, loader, hint);
+}
+
+bool data_format_refuse_text(const struct data_file *file, const struct place *place,
+                             struct error *err) {
+    const char *hint =
+        "\n  For a kernel that reads the characters themselves, name it .bin or .raw.";
+    return refuse(file->path, "text", file->loader, file->raw_use == RAW_BYTES ? hint : "", place,
+                  err);
 }
 
 static bool check_text(struct arena *arena, struct blob head, struct sample sample,
@@ -135,23 +144,17 @@ static bool check_text(struct arena *arena, struct blob head, struct sample samp
         ((prose || (numbers && (sample.marked || !sample.encoding))) && !could_be_floats(head));
     if (!table && (named_raw || !(named_text || reads_as_text)))
         return true;
-    file->refusal = refusal(arena, file->path, "text",
-                            text_loader(arena, file->path, sample, numbers && !all_numbers));
+    file->loader = text_loader(arena, file->path, sample, numbers && !all_numbers);
     file->raw_use = named_raw ? RAW_INTEGERS : RAW_BYTES;
-    if (named_raw)
-        return true;
-    file->refusal = arena_printf(
-        arena, "%s\n  For a kernel that reads the characters themselves, name it .bin or .raw.",
-        file->refusal);
     /* Even for bytes, "1,2,3" more likely means three elements than five. */
-    return !numbers || error_input(err, "%s", file->refusal);
+    return named_raw || !numbers || data_format_refuse_text(file, NULL, err);
 }
 
 bool data_format_check(struct arena *arena, struct blob head, struct data_file *file,
                        struct error *err) {
     const char *loader = archive_loader(arena, file->path, head);
     if (loader)
-        return error_input(err, "%s", refusal(arena, file->path, "an archive", loader));
+        return refuse(file->path, "an archive", loader, "", NULL, err);
     struct sample sample = decode(arena, head);
     return !sample.text || check_text(arena, head, sample, file, err);
 }

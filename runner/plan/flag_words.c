@@ -29,7 +29,7 @@ static bool split_words(struct arena *arena, const char *text, struct strings *w
 static const char *anchor_path(struct scope *scope, const char *before, const char *word) {
     static const char *const takes_path[] = {"-I",       "--include-path", "-isystem",
                                              "-include", "--pre-include",  "--system-include"};
-    struct arena *arena = scope->planning->arena;
+    struct arena *arena = scope->arena;
     for (size_t i = 0; i < COUNT_OF(takes_path); i++) {
         size_t length = text_starts(word, takes_path[i]) ? strlen(takes_path[i]) : 0;
         length += length && word[length] == '=';
@@ -55,7 +55,7 @@ static bool check_macro(struct scope *scope, const struct trial *trial, const ch
         macro += *macro == '=';
         const char *name = arena_copy(scope->scratch, macro, strcspn(macro, "=("));
         if (pairs_get(trial->request.defines, name))
-            return error_at(scope->planning->err, &word->place,
+            return error_at(scope->err, &word->place,
                             "%s is also under \"defines\"; change it there, with defines: {%s: %s}",
                             name, name,
                             i % 2                ? "null"
@@ -66,7 +66,7 @@ static bool check_macro(struct scope *scope, const struct trial *trial, const ch
 }
 
 bool flag_words_read(struct scope *scope, struct trial *trial) {
-    struct arena *arena = scope->planning->arena;
+    struct arena *arena = scope->arena;
     struct nodes items = layers_items(scope->scratch, scope->layers, SETTING_FLAGS);
     struct nodes under_arch =
         layers_value(scope->layers, SETTING_ARCH)
@@ -83,10 +83,11 @@ bool flag_words_read(struct scope *scope, struct trial *trial) {
             !strstr(text, " -") && !strpbrk(text, "\n\"'"))
             LIST_ADD(scope->scratch, words, text_trim(scope->scratch, text));
         else if (!split_words(scope->scratch, text, &words))
-            return error_at(scope->planning->err, &(*item)->place, "a quote is not closed");
+            return error_at(scope->err, &(*item)->place, "a quote is not closed");
         FOR_EACH (word, words) {
             const char *before = written->count ? written->items[written->count - 1] : NULL;
-            LIST_ADD(arena, trial->flags, {anchor_path(scope, before, *word), (*item)->place});
+            LIST_ADD(arena, trial->flags,
+                     {.text = anchor_path(scope, before, *word), .place = (*item)->place});
             LIST_ADD(arena, *written, arena_strdup(arena, *word));
             if (!check_macro(scope, trial, before, &trial->flags.items[trial->flags.count - 1]))
                 return false;

@@ -57,7 +57,7 @@ static bool read_quantity(struct scope *scope, const struct node *measure, const
             (unit->below == 0 || amount < unit->below))
             return true;
     }
-    return error_at(scope->planning->err, &node->place, "\"%s\" should be %s, not \"%s\"%s", key,
+    return error_at(scope->err, &node->place, "\"%s\" should be %s, not \"%s\"%s", key,
                     quantity->example, node->text,
                     *end == ',' ? "; the decimal mark is a point" : "");
 }

@@ -1,8 +1,8 @@
 /* Reading `measure`, whose values carry units. */
 #pragma once
 
-#include "plan/scope.h"
 #include "model/trial.h"
+#include "plan/scope.h"
 
 extern const struct measure measure_defaults;
 

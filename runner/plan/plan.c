@@ -1,127 +1,245 @@
 #include "plan/plan.h"
 
+#include <assert.h>
+
 #include "base/file.h"
 #include "base/hash.h"
-#include "plan/data_file.h"
 #include "plan/measure_reader.h"
 #include "plan/pairing.h"
-#include "plan/trial_reader.h"
 
-enum { MOST_NAMING_PARAMS = 16 };
+enum { LIMIT_TRIALS = 10000, LIMIT_COMBINATIONS = 1000000, MOST_NAMING_PARAMS = 16 };
 
-static bool read_trial(struct planning *planning, const struct combination *combination,
-                       bool one_of_many, struct trial *trial) {
-    struct arena *scratch = arena_create();
-    struct scope scope = scope_open(planning, scratch, combination->layers);
-    *trial = (struct trial){combination->case_index, combination->name, combination->case_params,
-                            combination->axes};
-    bool ok = trial_read(&scope, trial);
-    if (!ok && one_of_many && (trial->axes.count > 1 || !pairs_get(trial->axes, "variant")))
-        error_input(planning->err, "%s\n  in the trial %s %s", planning->err->message, trial->name,
-                    pairs_join(scratch, trial->case_params, " "));
-    arena_destroy(scratch);
+/* Refuses what would make two rows look alike. `seen` holds the names so far, and `*label` the
+ * case's params as its first trial had them, or NULL. */
+static bool check_name(struct map *seen, const char **label, const struct trial *trial,
+                       const char *path, struct error *err) {
+    const char *own = pairs_join(seen->arena, trial->case_params, " ");
+    *label = *label ? *label : own;
+    if (!text_equal(*label, own))
+        return error_input(err,
+                           "%s: the case %s has other values in \"%s\"; a param that makes "
+                           "cases cannot depend on what a variant sets",
+                           path, *label, trial->name);
+    const char *key = arena_printf(seen->arena, "%s\n%s", own, trial->name);
+    if (map_get(seen, key))
+        return error_input(err, "%s: the trial \"%s\"%s%s comes twice", path, trial->name,
+                           *own ? " at " : "", own);
+    map_put(seen, key, key);
+    return true;
+}
+
+/* A clash of names is reported last, since any other mistake may be its cause. */
+static bool list_points(struct space *space, struct map *seen, struct error *err) {
+    const char *path = space->planning->experiment->path, *label = NULL;
+    if (space->size > LIMIT_COMBINATIONS)
+        return error_input(err,
+                           "%s: the lists make %.6g combinations, over the limit of 1,000,000 "
+                           "before \"where\"",
+                           path, space->size);
+    __typeof__(space->listed) points = {0};
+    struct error clash;
+    bool ok, distinct = true;
+    for (uint64_t point = 0;
+         (ok = space_seek(space, &point, (uint64_t)space->size, err)) && point != NO_POINT;
+         point++) {
+        if (points.count == LIMIT_TRIALS)
+            return error_input(err,
+                               "%s: over the limit of 10,000 trials; shorten the lists, or narrow "
+                               "them with \"where\"",
+                               path);
+        if (points.count &&
+            points.items[points.count - 1] / space->case_size != point / space->case_size)
+            label = NULL;
+        LIST_ADD(space->planning->arena, points, point);
+        struct arena *scratch = arena_create();
+        const struct trial *trial = space_trial(scratch, space, point, TRIAL_NAMES, err);
+        distinct = distinct && trial && check_name(seen, &label, trial, path, &clash);
+        arena_destroy(scratch);
+        if (!trial)
+            return false;
+    }
+    space->listed = points;
+    return ok && (points.count || error_input(err, "%s: no trial satisfies \"where\"", path)) &&
+           (distinct || error_input(err, "%s", clash.message));
+}
+
+static void note_data(struct arena *arena, struct buffer_specs specs, struct pairs *data) {
+    FOR_EACH (spec, specs)
+        if (spec->fill == FILL_FILE)
+            LIST_ADD(arena, *data, {.name = spec->name, .value = spec->file.path});
+}
+
+/* Keeps what the plan needs of a trial. `first` is left with only what all trials share: the errors
+ * of its buffers, and its params. */
+static void note_trial(struct arena *arena, struct plan *plan, size_t index,
+                       const struct trial *trial, struct trial *first) {
+    const struct space *space = plan->space;
+    struct plan_entry *entry = &plan->entries[index];
+    const uint64_t *point = &space->listed.items[index];
+    plan->case_count += !index || point[0] / space->case_size != point[-1] / space->case_size;
+    entry->case_index = plan->case_count - 1;
+    entry->reference = trial->checked && !trial->expected.count ? index : NO_TRIAL;
+    entry->source_hash = arena_strdup(arena, trial->settings.source_hash);
+    note_data(arena, trial->buffers, &entry->data);
+    note_data(arena, trial->symbols, &entry->data);
+    note_data(arena, trial->expected, &entry->data);
+    /* Times from two clocks cannot be compared, so one pipeline makes its whole case host-timed. */
+    plan->host_timed[entry->case_index] |= trial->host_timed;
+    plan->launching += trial->launches;
+    if (trial->compiler.text[0] == '/' && !strings_contain(plan->compilers, trial->compiler.text))
+        LIST_ADD(arena, plan->compilers, arena_strdup(arena, trial->compiler.text));
+
+    assert(trial->buffers.count == first->buffers.count); /* only the top level has any */
+    for (size_t i = 0; i < trial->buffers.count; i++)
+        if (!trial->buffers.items[i].error)
+            first->buffers.items[i].error = NULL;
+    size_t shared = 0;
+    FOR_EACH (param, plan->only_case)
+        if (text_equal(param->value, pairs_get(trial->settings.params, param->name)))
+            plan->only_case.items[shared++] = *param;
+    plan->only_case.count = shared;
+}
+
+static bool read_trials(struct arena *arena, struct plan *plan, struct error *err) {
+    const struct space *space = plan->space;
+    struct trial *first = space_trial(arena, space, space->listed.items[0], TRIAL_WHOLE, err);
+    if (!first)
+        return false;
+    /* With no list to make cases, the one case is known by the whole params that all trials share.
+     */
+    FOR_EACH (param, first->params)
+        if (!first->case_params.count && !param->number.is_real)
+            LIST_ADD(arena, plan->only_case,
+                     {.name = param->name, .value = number_text(arena, param->number)});
+    for (size_t i = 0; i < plan->size; i++) {
+        struct arena *scratch = arena_create();
+        const struct trial *trial =
+            i ? space_trial(scratch, space, space->listed.items[i], TRIAL_WHOLE, err) : first;
+        if (trial)
+            note_trial(arena, plan, i, trial, first);
+        arena_destroy(scratch);
+        if (!trial)
+            return false;
+    }
+    if (plan->only_case.count > MOST_NAMING_PARAMS)
+        plan->only_case.count = MOST_NAMING_PARAMS;
+    /* A buffer that no trial can work out is wrong, whether or not a kernel turns out to use it. */
+    FOR_EACH (spec, first->buffers)
+        if (spec->error)
+            return error_input(err, "%s", spec->error->message);
+    return true;
+}
+
+static bool pair_trials(struct plan *plan, struct error *err) {
+    const struct space *space = plan->space;
+    struct pairing pairing;
+    bool ok = pairing_open(space, &pairing, err);
+    for (size_t i = 0; ok && i < plan->size; i++) {
+        struct plan_entry *entry = &plan->entries[i];
+        uint64_t baseline, reference = NO_POINT;
+        ok = pairing_find(&pairing, space->listed.items[i], &baseline,
+                          entry->reference == NO_TRIAL ? NULL : &reference, err);
+        entry->baseline = baseline == NO_POINT ? NO_TRIAL : space_index(space, baseline);
+        entry->reference = reference == NO_POINT ? NO_TRIAL : space_index(space, reference);
+    }
     return ok;
 }
 
-/* A buffer that no trial can work out is wrong, whether or not a kernel turns out to use it. */
-static bool check_buffers(const struct plan *plan, struct error *err) {
-    const struct buffer_specs *first = &plan->trials.items[0].buffers;
-    for (size_t i = 0; i < first->count; i++) {
-        bool usable = false;
-        FOR_EACH (trial, plan->trials)
-            usable |= !trial->buffers.items[i].problem;
-        if (!usable)
-            return error_input(err, "%s", first->items[i].problem);
-    }
-    return true;
-}
-
-/* With no list to make cases, the one case is known by the whole params that all trials share. */
-static void name_only_case(struct arena *arena, struct plan *plan) {
-    const struct trial *first = plan->trials.items;
-    struct pairs shared = {0};
-    FOR_EACH (param, first->params) {
-        struct pair pair = {param->name, number_text(arena, param->number)};
-        bool is_size = !param->number.is_real && shared.count < MOST_NAMING_PARAMS;
-        for (size_t i = 1; is_size && i < plan->trials.count; i++)
-            is_size = text_equal(pair.value, pairs_get(first[i].settings.params, pair.name));
-        if (is_size)
-            LIST_ADD(arena, shared, pair);
-    }
-    FOR_EACH (trial, plan->trials)
-        trial->case_params = shared;
-}
-
-/* Times from two clocks cannot be compared, so one pipeline makes its whole case host-timed. */
-static void share_timers(struct arena *arena, struct plan *plan) {
-    bool *host_timed = NEW_ARRAY(arena, bool, plan->case_count);
-    FOR_EACH (trial, plan->trials)
-        host_timed[trial->case_index] |= trial->host_timed;
-    FOR_EACH (trial, plan->trials)
-        trial->host_timed = host_timed[trial->case_index];
-}
-
-static bool expand(struct planning *planning, struct plan *plan) {
+static bool expand(struct planning *planning, struct plan *plan, struct error *err) {
     struct arena *arena = planning->arena;
-    struct combinations combinations = {0};
-    if (!sweep_expand(planning, &combinations))
+    struct space *space = space_open(planning, err);
+    struct map names = {.arena = arena_create()};
+    bool listed = space && list_points(space, &names, err);
+    arena_destroy(names.arena);
+    if (!listed)
         return false;
-    struct scope first = scope_open(planning, arena, combinations.items[0].layers);
-    if (!measure_read(&first, &plan->measure))
-        return false;
-    plan->trials.items = NEW_ARRAY(arena, struct trial, combinations.count);
-    FOR_EACH (combination, combinations)
-        if (!read_trial(planning, combination, combinations.count > 1,
-                        &plan->trials.items[plan->trials.count++]))
-            return false;
-    plan->case_count = combinations.items[combinations.count - 1].case_index + 1;
-    plan->sources = planning->sources;
-    plan->read_params = planning->read_params;
-
-    if (!check_buffers(plan, planning->err) || !pairing_assign(planning, combinations, plan))
-        return false;
-    if (!plan->trials.items[0].case_params.count)
-        name_only_case(arena, plan);
-    share_timers(arena, plan);
-    return true;
+    plan->space = space;
+    plan->size = space->listed.count;
+    plan->entries = NEW_ARRAY(arena, struct plan_entry, plan->size);
+    plan->host_timed = NEW_ARRAY(arena, bool, plan->size);
+    struct scope first = space_scope(arena, arena, space, space->listed.items[0], err);
+    return measure_read(&first, &plan->measure) && read_trials(arena, plan, err) &&
+           pair_trials(plan, err);
 }
 
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
                          const struct device *device, struct plan_reads *reads, struct error *err) {
-    struct planning planning = {arena,   experiment, device,  reads,     {arena},
-                                {arena}, {arena},    {arena}, .err = err};
+    struct planning *planning = planning_create(arena, experiment, device);
     struct plan *plan = NEW(arena, struct plan);
-    *reads = (struct plan_reads){0};
-    return expand(&planning, plan) ? plan : NULL;
+    bool ok = expand(planning, plan, err);
+    *reads = planning->reads;
+    planning->reads.paths.capacity = 0; /* so that it is copied before it grows */
+    plan->sources = planning->sources;
+    plan->read_params = planning->read_params;
+    return ok ? plan : NULL;
 }
 
-static bool hash_files(struct map *hashes, struct buffer_specs specs, struct pairs *sources,
-                       struct error *err) {
-    struct arena *arena = hashes->arena;
-    FOR_EACH (spec, specs) {
-        struct data_file *file = &spec->file;
-        if (spec->fill != FILL_FILE || (file->hash = map_get(hashes, file->path)))
-            continue;
-        file->hash = hash_file(arena, file->path, err);
-        if (!file->hash)
-            return false;
-        map_put(hashes, file->path, file->hash);
-        const char *folder = path_absolute(arena, path_folder(arena, file->path));
-        const char *path = path_join(arena, folder, path_name(file->path));
-        if (!pairs_get(*sources, path))
-            LIST_ADD(
-                arena, *sources,
-                {.name = path, .value = arena_printf(arena, DATA_HASH_PREFIX "%s", file->hash)});
-    }
-    return true;
+static const struct trial *build(struct arena *arena, const struct plan *plan, size_t index,
+                                 enum trial_part part, struct error *err) {
+    assert(index < plan->size);
+    const struct plan_entry *entry = &plan->entries[index];
+    struct trial *trial =
+        space_trial(arena, plan->space, plan->space->listed.items[index], part, err);
+    if (!trial)
+        return NULL;
+    trial->case_index = entry->case_index;
+    trial->baseline = entry->baseline;
+    trial->reference = entry->reference;
+    trial->host_timed = plan->host_timed[entry->case_index];
+    if (!trial->case_params.count)
+        trial->case_params = plan->only_case;
+    return trial;
+}
+
+const struct trial *plan_trial(struct arena *arena, const struct plan *plan, size_t index,
+                               struct error *err) {
+    /* A buffer that the trial cannot work out leaves its message even when the trial is read. */
+    struct error own;
+    const struct trial *trial = build(arena, plan, index, TRIAL_WHOLE, &own);
+    if (!trial)
+        *err = own;
+    return trial;
+}
+
+const struct trial *plan_outline(struct arena *arena, const struct plan *plan, size_t index) {
+    struct error err;
+    const struct trial *trial = build(arena, plan, index, TRIAL_PARAMS, &err);
+    assert(trial); /* it was read before, and depends on no file */
+    return trial;
+}
+
+static struct data_file *data_file(const struct plan *plan, const struct pair *data) {
+    return map_get(&plan->space->planning->data_files, data->value);
 }
 
 bool plan_hash_data(struct arena *arena, struct plan *plan, struct error *err) {
-    struct map hashes = {.arena = arena};
-    FOR_EACH (trial, plan->trials)
-        if (!hash_files(&hashes, trial->buffers, &plan->sources, err) ||
-            !hash_files(&hashes, trial->symbols, &plan->sources, err) ||
-            !hash_files(&hashes, trial->expected, &plan->sources, err))
-            return false;
+    for (size_t i = 0; i < plan->size; i++)
+        FOR_EACH (data, plan->entries[i].data) {
+            struct data_file *file = data_file(plan, data);
+            if (file->hash)
+                continue;
+            file->hash = hash_file(arena, file->path, err);
+            if (!file->hash)
+                return false;
+            const char *folder = path_absolute(arena, path_folder(arena, file->path));
+            const char *path = path_join(arena, folder, path_name(file->path));
+            if (!pairs_get(plan->sources, path))
+                LIST_ADD(arena, plan->sources,
+                         {.name = path,
+                          .value = arena_printf(arena, DATA_HASH_PREFIX "%s", file->hash)});
+        }
     return true;
+}
+
+void plan_describe(struct text *out, const struct plan *plan) {
+    for (size_t i = 0; i < plan->size; i++) {
+        const struct plan_entry *entry = &plan->entries[i];
+        struct arena *scratch = arena_create();
+        text_printf(out, "%zu %s %s\n", entry->case_index, plan_outline(scratch, plan, i)->name,
+                    entry->source_hash);
+        arena_destroy(scratch);
+        FOR_EACH (data, entry->data)
+            if (data_file(plan, data)->hash)
+                text_printf(out, "%s %s\n", data->name, data_file(plan, data)->hash);
+    }
 }

@@ -1,32 +1,43 @@
-/* From an experiment to its trials. */
+/* All the trials of an experiment, by index. A plan keeps a few words for each, and builds one when
+ * it is asked to. It is for one thread at a time. */
 #pragma once
 
-#include "experiment/experiment.h"
-#include "model/trial.h"
+#include "plan/planning.h"
 
-/* What planning looked at besides the experiment, whether or not it succeeded. */
-struct plan_reads {
-    bool device; /* sm_count or l2_bytes */
-    struct strings paths;
+/* What is kept of a trial. The first three are as in struct trial. */
+struct plan_entry {
+    size_t case_index, baseline, reference;
+    const char *source_hash;
+    struct pairs data; /* a buffer's name to the path of its file */
 };
 
-/* The plan lives in `arena` and points into the experiment. `device` gives sm_count and l2_bytes.
- * On bad input, returns NULL and fills `err`. */
+struct plan {
+    const struct space *space;
+    size_t size, case_count;
+    struct plan_entry *entries; /* each case's are together */
+    bool *host_timed;           /* for each case */
+    struct pairs only_case;     /* its params, when no list makes cases */
+    size_t launching;           /* how many trials launch anything */
+    struct strings compilers;   /* those that are given by path */
+    struct measure measure;
+    struct map read_params; /* the params that some expression uses */
+    struct pairs sources;   /* path to hash */
+};
+
+/* Reads every trial once, to find what is wrong. The plan lives in `arena` and points into the
+ * experiment. `device` gives sm_count and l2_bytes. On bad input, returns NULL and fills `err`. */
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
                          const struct device *device, struct plan_reads *reads, struct error *err);
 
-/* Gives every data file its `hash`, and adds it to the plan's sources. It reads them whole, so it
- * is for the one plan that is run. */
+/* The trial lives in `arena` and points into the plan. Fails only if a file or a folder has gone
+ * since the plan was made. */
+const struct trial *plan_trial(struct arena *arena, const struct plan *plan, size_t index,
+                               struct error *err);
+/* Only its name, axes, case, params and partners, which is far cheaper. */
+const struct trial *plan_outline(struct arena *arena, const struct plan *plan, size_t index);
+
+/* Gives every data file its `hash`, in the trials that are built from then on, and adds it to the
+ * plan's sources. It reads them whole, so it is for the one plan that is run. */
 bool plan_hash_data(struct arena *arena, struct plan *plan, struct error *err);
-
-struct selection {
-    struct strings only;    /* patterns for trials' names; none means all */
-    struct strings exactly; /* names that need nothing else to come along; none means all */
-    struct strings cases;   /* NAME=VALUE, which a trial's params must all match */
-    int64_t shard, shards;  /* 0 when not sharded */
-};
-
-/* The chosen trials' indexes in plan order, with the baselines and references that they need. A
- * shard may be empty; otherwise, choosing nothing is an error. */
-bool plan_select(struct arena *arena, const struct plan *plan, const struct selection *selection,
-                 struct indexes *chosen, struct error *err);
+/* Adds a line for each trial and for each of its hashed files, with no paths in them. */
+void plan_describe(struct text *out, const struct plan *plan);

@@ -11,22 +11,27 @@ struct known {
 static const char *const built_in[] = {"block_x",  "block_y",  "block_z",
                                        "sm_count", "l2_bytes", NULL};
 
-struct scope scope_open(struct planning *planning, struct arena *scratch, struct layers layers) {
-    return (struct scope){planning, scratch, layers, .known = {.arena = scratch},
-                          .spelled = {.arena = scratch}};
+struct scope scope_over(const struct scope *outer, struct layers layers) {
+    struct map empty = {.arena = outer->scratch};
+    return (struct scope){.planning = outer->planning,
+                          .arena = outer->arena,
+                          .scratch = outer->scratch,
+                          .err = outer->err,
+                          .layers = layers,
+                          .known = empty,
+                          .spelled = empty};
 }
 
 /* Puts the node's place before the current error, unless a value that it uses is to blame. */
 static bool blame(struct scope *scope, const struct node *node) {
-    struct error *err = scope->planning->err;
     if (!scope->placed)
-        error_at(err, &node->place, "%s", err->message);
+        error_at(scope->err, &node->place, "%s", scope->err->message);
     scope->placed = scope->depth > 0;
     return false;
 }
 
 static const struct expr *parsed(struct scope *scope, const struct node *node) {
-    struct error *err = scope->planning->err;
+    struct error *err = scope->err;
     if (node->kind == NODE_LIST)
         error_input(err, "one value is needed here; to try several, list them under \"sweep\"");
     else if (node->kind != NODE_SCALAR)
@@ -39,20 +44,24 @@ static const struct expr *parsed(struct scope *scope, const struct node *node) {
 static bool lookup(void *context, const char *name, struct number *value, struct error *err);
 static const char *spell(void *context, const char *name, struct error *err);
 
+static struct expr_names names_of(struct scope *scope) {
+    return (struct expr_names){.lookup = lookup, .context = scope, .spell = spell};
+}
+
 static bool evaluate_with(struct scope *scope, const struct expr *expr, struct expr_names names,
                           struct number *value) {
     scope->depth++;
-    bool ok = expr && expr_evaluate(expr, &names, value, scope->planning->err);
+    bool ok = expr && expr_evaluate(expr, &names, value, scope->err);
     scope->depth--;
     return ok;
 }
 
 static bool evaluate(struct scope *scope, const struct expr *expr, struct number *value) {
-    return evaluate_with(scope, expr, (struct expr_names){lookup, scope, spell}, value);
+    return evaluate_with(scope, expr, names_of(scope), value);
 }
 
 static bool evaluate_text(struct scope *scope, const char *text, struct number *value) {
-    return evaluate(scope, expr_parse(scope->scratch, text, scope->planning->err), value);
+    return evaluate(scope, expr_parse(scope->scratch, text, scope->err), value);
 }
 
 bool scope_number(struct scope *scope, const struct node *node, struct number *value) {
@@ -86,7 +95,7 @@ static bool built_in_value(struct scope *scope, const char *name, struct number 
         *value = number_whole(block[name[strlen("block_")] - 'x']);
         return true;
     }
-    scope->planning->reads->device = true;
+    scope->planning->reads.device = true;
     *value = number_whole(text_equal(name, "sm_count") ? device->sm_count : device->l2_bytes);
     return true;
 }
@@ -104,10 +113,11 @@ static bool define_value(struct scope *scope, const char *name, const struct nod
     const char *text = node_present(node) ? scope_substitute(scope, node) : "1";
     if (!text)
         return false;
-    struct error *err = scope->planning->err;
+    struct error *err = scope->err;
     const struct expr *expr =
         text == node->text ? parsed(scope, node) : expr_parse(scope->scratch, text, err);
-    if (evaluate_with(scope, expr, (struct expr_names){lookup, scope}, value) &&
+    if (evaluate_with(scope, expr, (struct expr_names){.lookup = lookup, .context = scope},
+                      value) &&
         !value->has_remainder)
         return true;
     scope->placed = false;
@@ -166,7 +176,7 @@ static bool lookup(void *context, const char *name, struct number *value, struct
 
 bool scope_integer(struct scope *scope, const struct node *node, const char *what, int64_t least,
                    int64_t most, int64_t *value) {
-    struct error *err = scope->planning->err;
+    struct error *err = scope->err;
     struct number number;
     __int128 whole = 0;
     if (!scope_number(scope, node, &number))
@@ -199,14 +209,14 @@ bool scope_amount(struct scope *scope, const struct node *node, const char *what
         return false;
     *value = number_to_double(number);
     return (*value >= 0 && isfinite(*value)) ||
-           error_at(scope->planning->err, &node->place, "%s must be a number from 0 up", what);
+           error_at(scope->err, &node->place, "%s must be a number from 0 up", what);
 }
 
 bool scope_sizes(struct scope *scope, const struct node *node, const char *what, int64_t sizes[3]) {
     struct nodes items = node_items(scope->scratch, node);
     sizes[0] = sizes[1] = sizes[2] = 1;
     if (items.count < 1 || items.count > 3) {
-        error_input(scope->planning->err,
+        error_input(scope->err,
                     "%s takes 1 to 3 sizes (x, y, z), not %zu; to try several values, put the list "
                     "under \"sweep\"",
                     what, items.count);
@@ -226,7 +236,8 @@ bool scope_block(struct scope *scope, int64_t block[3]) {
 
 static bool is_inserted_somewhere(struct scope *scope, const char *name) {
     const struct experiment *experiment = scope->planning->experiment;
-    struct strings texts = {experiment->overrides.items, experiment->overrides.count};
+    struct strings texts = {.items = experiment->overrides.items,
+                            .count = experiment->overrides.count};
     LIST_ADD(scope->scratch, texts, experiment->text);
     FOR_EACH (text, texts)
         if (strstr(*text, arena_printf(scope->scratch, "$%s", name)) ||
@@ -295,7 +306,7 @@ const char *scope_substitute(struct scope *scope, const struct node *node) {
             end++;
         const char *value = NULL;
         if (end == start || (braces && !*end))
-            error_input(scope->planning->err, "$ starts $name or ${name}; write $$ for a $");
+            error_input(scope->err, "$ starts $name or ${name}; write $$ for a $");
         else
             value = insertion(scope, arena_copy(scope->scratch, start, (size_t)(end - start)));
         if (!value) {
@@ -305,7 +316,7 @@ const char *scope_substitute(struct scope *scope, const struct node *node) {
         text_add(&out, value);
         at = end + braces;
     }
-    return arena_strdup(scope->planning->arena, text_string(&out));
+    return arena_strdup(scope->arena, text_string(&out));
 }
 
 /* The first name in the expression that is a param and no macro, or NULL. */
@@ -321,7 +332,7 @@ static const char *param_in(struct scope *scope, const struct expr *expr) {
 
 /* Refuses what would mean one thing in an expression and another to the compiler. */
 static bool check_define(struct scope *scope, const struct node *node, const char *text) {
-    struct error *err = scope->planning->err;
+    struct error *err = scope->err;
     const struct expr *expr = expr_parse(scope->scratch, text, err);
     const char *param = param_in(scope, expr);
     if (strchr(text, '\n'))
@@ -356,18 +367,16 @@ const char *scope_define(struct scope *scope, const struct node *value) {
     struct number number;
     bool converted = foreign && evaluate_text(scope, text, &number);
     scope->placed = false;
-    return converted ? number_text(scope->planning->arena, number) : text;
+    return converted ? number_text(scope->arena, number) : text;
 }
 
 const char *scope_index_expression(struct scope *scope, const struct node *node) {
     const struct expr *expr = parsed(scope, node);
+    struct expr_names names = names_of(scope);
     scope->depth++;
-    const char *text =
-        expr ? expr_specialise(scope->scratch, expr, &(struct expr_names){lookup, scope, spell},
-                               "i", scope->planning->err)
-             : NULL;
+    const char *text = expr ? expr_specialise(scope->scratch, expr, &names, "i", scope->err) : NULL;
     scope->depth--;
     if (!text)
         blame(scope, node);
-    return text ? arena_strdup(scope->planning->arena, text) : NULL;
+    return text ? arena_strdup(scope->arena, text) : NULL;
 }

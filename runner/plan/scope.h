@@ -1,28 +1,15 @@
 /* The names that one trial's expressions may use, and reading its scalars by the type expected. */
 #pragma once
 
-#include "base/map.h"
-
-#include "expr/evaluate.h"
 #include "experiment/layers.h"
-#include "plan/plan.h"
-
-/* What all the trials of a plan share. */
-struct planning {
-    struct arena *arena; /* the plan's */
-    const struct experiment *experiment;
-    const struct device *device;
-    struct plan_reads *reads;
-    struct map inputs, data_files, lists; /* what is read once for all trials */
-
-    struct map read_params;
-    struct pairs sources;
-    struct error *err;
-};
+#include "expr/evaluate.h"
+#include "plan/planning.h"
 
 struct scope {
     struct planning *planning;
-    struct arena *scratch; /* for what need not outlive the trial's planning */
+    struct arena *arena;   /* the trial's */
+    struct arena *scratch; /* for what need not outlive the trial's reading */
+    struct error *err;
     struct layers layers;
     struct map known;   /* params and defines, as they are worked out */
     struct map spelled; /* the text of those that were compared with a word */
@@ -30,7 +17,8 @@ struct scope {
     bool placed; /* the current error already names its place */
 };
 
-struct scope scope_open(struct planning *planning, struct arena *scratch, struct layers layers);
+/* A scope over other layers, with the planning, arenas and error of `outer`. */
+struct scope scope_over(const struct scope *outer, struct layers layers);
 
 /* All of these fail with a message that starts with the node's place. `what` names the value in
  * it: "a block's size". */
@@ -43,7 +31,7 @@ bool scope_amount(struct scope *scope, const struct node *node, const char *what
 bool scope_sizes(struct scope *scope, const struct node *node, const char *what, int64_t sizes[3]);
 bool scope_block(struct scope *scope, int64_t block[3]);
 
-/* The rest return text in the plan's arena, or NULL. This one replaces $name and ${expression}. */
+/* The rest return text in the trial's arena, or NULL. This one replaces $name and ${expression}. */
 const char *scope_substitute(struct scope *scope, const struct node *node);
 /* A define's value as the compiler should get it. */
 const char *scope_define(struct scope *scope, const struct node *value);

@@ -1,4 +1,4 @@
-#include "plan/plan.h"
+#include "plan/selection.h"
 
 #include <fnmatch.h>
 
@@ -22,7 +22,7 @@ static const char *canonical(struct arena *arena, const char *text) {
     struct number value;
     __int128 whole;
     const struct expr *expr = text ? expr_parse(arena, text, &ignored) : NULL;
-    if (!expr || !expr_evaluate(expr, &(struct expr_names){no_names}, &value, &ignored))
+    if (!expr || !expr_evaluate(expr, &(struct expr_names){.lookup = no_names}, &value, &ignored))
         return text;
     return number_text(arena, number_to_whole(value, &whole) ? number_whole(whole) : value);
 }
@@ -34,12 +34,14 @@ static bool keep_case(struct arena *arena, const struct plan *plan, const char *
     const char *value = *equals ? canonical(arena, equals + 1) : "";
     struct strings cases = {0};
     bool any = false;
-    for (size_t i = 0; i < plan->trials.count; i++) {
-        const struct trial *trial = &plan->trials.items[i];
-        kept[i] &= text_equal(value, canonical(arena, pairs_get(trial->settings.params, name)));
+    for (size_t i = 0; i < plan->size; i++) {
+        struct arena *scratch = arena_create();
+        const struct trial *trial = plan_outline(scratch, plan, i);
+        kept[i] &= text_equal(value, canonical(scratch, pairs_get(trial->settings.params, name)));
         any |= kept[i];
         if (trial->case_index == cases.count)
             LIST_ADD(arena, cases, pairs_join(arena, trial->case_params, " "));
+        arena_destroy(scratch);
     }
     return any || error_input(err, "there is no case %s%s", condition,
                               text_suggest_or_list(arena, "", cases, "the cases are"));
@@ -47,27 +49,30 @@ static bool keep_case(struct arena *arena, const struct plan *plan, const char *
 
 static bool keep_named(struct arena *arena, const struct plan *plan, struct strings patterns,
                        bool exactly, bool *kept, struct error *err) {
-    bool *named = NEW_ARRAY(arena, bool, plan->trials.count);
-    const bool *first = memchr(kept, true, plan->trials.count);
-    size_t first_case = first ? plan->trials.items[first - kept].case_index : 0;
+    bool *named = NEW_ARRAY(arena, bool, plan->size);
+    const bool *first = memchr(kept, true, plan->size);
+    size_t first_case = first ? plan->entries[first - kept].case_index : 0;
     FOR_EACH (pattern, patterns) {
         struct strings names = {0};
         bool any = false;
-        for (size_t i = 0; i < plan->trials.count; i++) {
-            const struct trial *trial = &plan->trials.items[i];
-            bool match =
-                kept[i] && (exactly ? text_equal(*pattern, trial->name) : matches(trial, *pattern));
+        for (size_t i = 0; i < plan->size; i++) {
+            if (!kept[i])
+                continue;
+            struct arena *scratch = arena_create();
+            const struct trial *trial = plan_outline(scratch, plan, i);
+            bool match = exactly ? text_equal(*pattern, trial->name) : matches(trial, *pattern);
             named[i] |= match;
             any |= match;
-            if (kept[i] && trial->case_index == first_case)
-                LIST_ADD(arena, names, trial->name);
+            if (!any && trial->case_index == first_case)
+                LIST_ADD(arena, names, arena_strdup(arena, trial->name));
+            arena_destroy(scratch);
         }
         if (!any)
             return error_input(err, "no trial %s \"%s\"%s", exactly ? "is called" : "matches",
                                *pattern,
                                text_suggest_or_list(arena, *pattern, names, "the trials are"));
     }
-    for (size_t i = 0; patterns.count && i < plan->trials.count; i++)
+    for (size_t i = 0; patterns.count && i < plan->size; i++)
         kept[i] = named[i];
     return true;
 }
@@ -75,7 +80,7 @@ static bool keep_named(struct arena *arena, const struct plan *plan, struct stri
 /* Dealing in turn spreads slow cases and slow variants over the shards. */
 static void keep_shard(const struct plan *plan, const struct selection *selection, bool *kept) {
     int64_t dealt = 0;
-    for (size_t i = 0; i < plan->trials.count; i++)
+    for (size_t i = 0; i < plan->size; i++)
         if (kept[i])
             kept[i] = dealt++ % selection->shards == selection->shard - 1;
 }
@@ -84,13 +89,13 @@ static void bring_along(const struct plan *plan, size_t index, bool *needed) {
     if (index == NO_TRIAL || needed[index])
         return;
     needed[index] = true;
-    bring_along(plan, plan->trials.items[index].baseline, needed);
-    bring_along(plan, plan->trials.items[index].reference, needed);
+    bring_along(plan, plan->entries[index].baseline, needed);
+    bring_along(plan, plan->entries[index].reference, needed);
 }
 
 bool plan_select(struct arena *arena, const struct plan *plan, const struct selection *selection,
                  struct indexes *chosen, struct error *err) {
-    size_t count = plan->trials.count;
+    size_t count = plan->size;
     bool *kept = memset(NEW_ARRAY(arena, bool, count), true, count);
     FOR_EACH (condition, selection->cases)
         if (!keep_case(arena, plan, *condition, kept, err))

@@ -3,102 +3,13 @@
 #include <inttypes.h>
 
 #include "plan/buffers.h"
-
-static bool is_buffer(const struct trial *trial, const char *name) {
-    FOR_EACH (spec, trial->buffers)
-        if (text_equal(spec->name, name))
-            return true;
-    return false;
-}
-
-/* `x`, or `x + offset`. Leaves `value` alone when the text is neither. */
-static bool read_pointer(struct scope *scope, const struct trial *trial, const struct node *node,
-                         struct value *value) {
-    const char *plus = strchrnul(node->text, '+');
-    const char *name = text_trim(
-        scope->scratch, arena_copy(scope->scratch, node->text, (size_t)(plus - node->text)));
-    if (!is_buffer(trial, name))
-        return true;
-    int64_t offset = 0;
-    value->kind = VALUE_BUFFER;
-    bool ok = buffers_find(scope, trial, node_scalar(scope->scratch, name, node->place),
-                           &value->buffer) &&
-              (!*plus || scope_integer(scope, node_scalar(scope->scratch, plus + 1, node->place),
-                                       "an offset", 0, INT64_C(1) << 48, &offset));
-    value->number = number_whole(offset);
-    return ok;
-}
-
-static bool read_scalar_value(struct scope *scope, const struct trial *trial,
-                              const struct node *node, struct value *value) {
-    if (!node_present(node) || text_equal(node->text, "nullptr")) {
-        value->kind = VALUE_NULL;
-        return true;
-    }
-    if (!read_pointer(scope, trial, node, value))
-        return false;
-    if (value->kind == VALUE_BUFFER || scope_number(scope, node, &value->number))
-        return true;
-    struct strings buffers = {0};
-    FOR_EACH (spec, trial->buffers)
-        LIST_ADD(scope->scratch, buffers, spec->name);
-    const char *hint = text_suggest(scope->scratch, node->text, buffers);
-    if (*hint)
-        error_at(scope->planning->err, &node->place, "unknown name \"%s\"%s", node->text, hint);
-    return false;
-}
-
-static bool read_value(struct scope *scope, const struct trial *trial, const struct node *node,
-                       struct value *value) {
-    value->place = node->place;
-    if (node->kind == NODE_LIST) {
-        value->kind = VALUE_LIST;
-        FOR_EACH (item, node->items)
-            if (!read_value(scope, trial, *item, LIST_PUSH(scope->planning->arena, value->items)))
-                return false;
-        return true;
-    }
-    if (node->kind == NODE_MAP) {
-        if (node->entries.count == 1)
-            value->stated = scalar_named(node->entries.items[0].key->text);
-        if (!value->stated)
-            return error_at(scope->planning->err, &node->place,
-                            "a mapping here states one type, as in {i32: n}; the types are i8 to "
-                            "i64, u8 to u64, f16, bf16, f32 and f64. A struct is a list of its "
-                            "fields, in order");
-        node = node->entries.items[0].value;
-    }
-    return read_scalar_value(scope, trial, node, value);
-}
-
-static bool read_args(struct scope *scope, const struct trial *trial, struct step_spec *step) {
-    struct arena *arena = scope->planning->arena;
-    const struct node *args = layers_value(scope->layers, SETTING_ARGS);
-    step->args_in_order = args && args->kind == NODE_LIST;
-    if (step->args_in_order) {
-        step->place = args->place;
-        FOR_EACH (item, args->items)
-            if (!read_value(scope, trial, *item, LIST_PUSH(arena, step->args)))
-                return false;
-        return true;
-    }
-    struct entries entries = layers_entries(scope->scratch, scope->layers, SETTING_ARGS);
-    FOR_EACH (entry, entries) {
-        struct value *value = LIST_PUSH(arena, step->args);
-        value->name = entry->key->text;
-        value->shared =
-            entry->value == node_get(scope->layers.items[0]->values[SETTING_ARGS], value->name);
-        if (!read_value(scope, trial, entry->value, value))
-            return false;
-    }
-    return true;
-}
+#include "plan/values.h"
 
 static bool check_block(struct scope *scope, const int64_t block[3]) {
     double threads = (double)block[0] * (double)block[1] * (double)block[2];
     if (threads <= 1024 && block[2] <= 64)
         return true;
-    return error_at(scope->planning->err, &layers_value(scope->layers, SETTING_BLOCK)->place,
+    return error_at(scope->err, &layers_value(scope->layers, SETTING_BLOCK)->place,
                     "a block of %" PRId64 "x%" PRId64 "x%" PRId64 " is over CUDA's limit of 1024 "
                     "threads, 64 of them in z; %s",
                     block[0], block[1], block[2],
@@ -121,7 +32,7 @@ static bool read_shape(struct scope *scope, struct shape *shape) {
         if (threads)
             shape->grid[axis] = (shape->grid[axis] + shape->block[axis] - 1) / shape->block[axis];
         if (shape->grid[axis] > most)
-            return error_at(scope->planning->err, &size->place,
+            return error_at(scope->err, &size->place,
                             "%" PRId64 " blocks in %c are over CUDA's limit of %" PRId64,
                             shape->grid[axis], "xyz"[axis], most);
     }
@@ -140,27 +51,43 @@ static bool read_kernel(struct scope *scope, struct trial *trial, struct step_sp
                !text_equal(kernels->items[step->kernel], step->name))
             step->kernel++;
         if (step->kernel == kernels->count)
-            LIST_ADD(scope->planning->arena, *kernels, step->name);
+            LIST_ADD(scope->arena, *kernels, step->name);
     }
-    return read_shape(scope, &step->shape) && read_args(scope, trial, step);
+    return read_shape(scope, &step->shape) && values_read_args(scope, trial, step);
 }
 
-static bool read_transfer(struct scope *scope, const struct trial *trial, const struct layer *layer,
+/* A step's own settings are the top layer of its scope. */
+static const struct node *own(const struct scope *scope, enum setting setting) {
+    return scope->layers.items[scope->layers.count - 1]->values[setting];
+}
+
+static bool read_launch(struct scope *scope, struct trial *trial, const struct node *kernel,
+                        struct step_spec *step) {
+    (void)kernel;
+    struct place place = step->place;
+    return read_kernel(scope, trial, step) &&
+           (step->shape.grid[0] ||
+            error_at(scope->err, &place,
+                     "this step needs \"threads\" or \"grid\", here or in its variant"));
+}
+
+static bool read_transfer(struct scope *scope, struct trial *trial, const struct node *buffer,
                           struct step_spec *step) {
-    static const enum setting keys[] = {
-        [STEP_COPY] = SETTING_COPY, SETTING_UPLOAD, SETTING_DOWNLOAD};
-    const struct node *buffer = layer->values[keys[step->kind]],
-                      *target = layer->values[SETTING_TO];
-    step->pageable = node_choice(layer->values[SETTING_HOST], host_names) == 1;
-    step->name =
-        arena_printf(scope->planning->arena, "%s %s", step_kind_names[step->kind], buffer->text);
-    if (!buffers_find(scope, trial, buffer, &step->buffer))
+    step->pageable = node_choice(own(scope, SETTING_HOST), host_names) == 1;
+    step->name = arena_printf(scope->arena, "%s %s", step_kind_names[step->kind], buffer->text);
+    bool found = buffers_find(scope, trial, buffer, &step->buffer);
+    step->target = step->buffer;
+    return found;
+}
+
+static bool read_copy(struct scope *scope, struct trial *trial, const struct node *buffer,
+                      struct step_spec *step) {
+    const struct node *target = own(scope, SETTING_TO);
+    if (!read_transfer(scope, trial, buffer, step))
         return false;
-    if (step->kind != STEP_COPY)
-        return true;
     if (!node_present(target))
-        return error_at(scope->planning->err, &step->place, "a copy needs \"to\"");
-    step->name = arena_printf(scope->planning->arena, "%s to %s", step->name, target->text);
+        return error_at(scope->err, &step->place, "a copy needs \"to\"");
+    step->name = arena_printf(scope->arena, "%s to %s", step->name, target->text);
     return buffers_find(scope, trial, target, &step->target);
 }
 
@@ -168,37 +95,42 @@ static bool read_transfer(struct scope *scope, const struct trial *trial, const 
 #define SHAPE_KEYS                                                                                 \
     (BIT(BLOCK) | BIT(THREADS) | BIT(GRID) | BIT(SHARED) | BIT(COOPERATIVE) | BIT(ARGS))
 
-/* What a step may do, in the order of enum step_kind, and the other keys that go with each. */
-static const struct action {
-    enum setting key;
-    uint64_t others;
-} actions[] = {
-    {SETTING_KERNEL, SHAPE_KEYS},
-    {SETTING_COPY, BIT(TO)},
-    {SETTING_UPLOAD, BIT(HOST)},
-    {SETTING_DOWNLOAD, BIT(HOST)},
-    {SETTING_REPEAT, SHAPE_KEYS | BIT(STEPS)},
+/* A row for each enum step_kind. The last is for `repeat`, which holds steps and is none itself. */
+static const struct step_reader {
+    enum setting key; /* whose value `read` gets */
+    uint64_t others;  /* the keys that go with it */
+    bool (*read)(struct scope *scope, struct trial *trial, const struct node *value,
+                 struct step_spec *step);
+} step_readers[] = {
+    [STEP_KERNEL] = {.key = SETTING_KERNEL, .others = SHAPE_KEYS, .read = read_launch},
+    [STEP_COPY] = {.key = SETTING_COPY, .others = BIT(TO), .read = read_copy},
+    [STEP_UPLOAD] = {.key = SETTING_UPLOAD, .others = BIT(HOST), .read = read_transfer},
+    [STEP_DOWNLOAD] = {.key = SETTING_DOWNLOAD, .others = BIT(HOST), .read = read_transfer},
+    {.key = SETTING_REPEAT, .others = SHAPE_KEYS | BIT(STEPS)},
 };
 
-static const struct action *find_action(struct scope *scope, const struct node *node,
-                                        const struct layer *layer) {
-    const struct action *action = NULL;
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        action = node_present(layer->values[actions[i].key]) ? &actions[i] : action;
-    if (!action) {
-        error_at(scope->planning->err, &node->place,
-                 "a step needs \"kernel\", \"copy\", \"upload\", \"download\" or \"repeat\"");
+static const struct step_reader *find_reader(struct scope *scope, const struct node *node) {
+    const struct step_reader *reader = NULL;
+    struct strings keys = {0};
+    for (size_t i = 0; i < COUNT_OF(step_readers); i++) {
+        reader = node_present(own(scope, step_readers[i].key)) ? &step_readers[i] : reader;
+        LIST_ADD(scope->scratch, keys, setting_keys[step_readers[i].key].name);
+    }
+    if (!reader) {
+        const char *last = keys.items[--keys.count];
+        error_at(scope->err, &node->place, "a step needs \"%s\" or \"%s\"",
+                 text_join(scope->scratch, keys, "\", \""), last);
         return NULL;
     }
     for (enum setting other = 0; other < SETTING_COUNT; other++)
-        if (layer->values[other] && other != action->key && !(action->others >> other & 1)) {
-            error_at(scope->planning->err, &layer->values[other]->place,
+        if (own(scope, other) && other != reader->key && !(reader->others >> other & 1)) {
+            error_at(scope->err, &own(scope, other)->place,
                      "\"%s\" does not go with \"%s\" in one step%s", setting_keys[other].name,
-                     setting_keys[action->key].name,
+                     setting_keys[reader->key].name,
                      other == SETTING_KERNEL ? "; write {repeat: N, steps: [{kernel: ...}]}" : "");
             return NULL;
         }
-    return action;
+    return reader;
 }
 
 static bool read_list(struct scope *scope, struct trial *trial, const struct node *list,
@@ -210,18 +142,19 @@ static bool read_repeat(struct scope *scope, struct trial *trial, const struct l
     size_t at = trial->order.count;
     int64_t times;
     if (!node_present(layer->values[SETTING_STEPS]))
-        return error_at(scope->planning->err, &repeat->place, "\"repeat\" needs \"steps\"");
-    LIST_ADD(scope->planning->arena, trial->order, {0});
+        return error_at(scope->err, &repeat->place, "\"repeat\" needs \"steps\"");
+    LIST_ADD(scope->arena, trial->order, {0});
     if (!scope_integer(scope, repeat, "\"repeat\"", 1, INT64_MAX, &times) ||
         !read_list(scope, trial, layer->values[SETTING_STEPS], count))
         return false;
-    trial->order.items[at] = (struct order_entry){0, (int64_t)(trial->order.count - at - 1), times};
+    trial->order.items[at] =
+        (struct order_entry){.span = (int64_t)(trial->order.count - at - 1), .times = times};
     *count *= times > LIMIT_STEPS ? LIMIT_STEPS + 1 : times;
     return true;
 }
 
 static void add_step(struct arena *arena, struct trial *trial, const struct step_spec *step) {
-    LIST_ADD(arena, trial->order, {(int64_t)trial->steps.count});
+    LIST_ADD(arena, trial->order, {.step = (int64_t)trial->steps.count});
     LIST_ADD(arena, trial->steps, *step);
 }
 
@@ -229,21 +162,16 @@ static void add_step(struct arena *arena, struct trial *trial, const struct step
 static bool read_step(struct scope *outer, struct trial *trial, const struct node *node,
                       int64_t *count) {
     const struct layer *layer = layer_from(outer->scratch, node, SETTING_KERNEL);
-    struct scope scope = scope_open(outer->planning, outer->scratch,
-                                    layers_with(outer->scratch, outer->layers, layer));
-    const struct action *action = find_action(&scope, node, layer);
-    if (!action)
+    struct scope scope = scope_over(outer, layers_with(outer->scratch, outer->layers, layer));
+    const struct step_reader *reader = find_reader(&scope, node);
+    if (!reader)
         return false;
-    if (action->key == SETTING_REPEAT)
+    if (!reader->read)
         return read_repeat(&scope, trial, layer, count);
-    struct step_spec step = {(enum step_kind)(action - actions), .place = node->place};
-    if (step.kind == STEP_KERNEL ? !read_kernel(&scope, trial, &step)
-                                 : !read_transfer(&scope, trial, layer, &step))
+    struct step_spec step = {.kind = (enum step_kind)(reader - step_readers), .place = node->place};
+    if (!reader->read(&scope, trial, layer->values[reader->key], &step))
         return false;
-    if (step.kind == STEP_KERNEL && !step.shape.grid[0])
-        return error_at(scope.planning->err, &node->place,
-                        "this step needs \"threads\" or \"grid\", here or in its variant");
-    add_step(scope.planning->arena, trial, &step);
+    add_step(scope.arena, trial, &step);
     *count = 1;
     return true;
 }
@@ -257,10 +185,10 @@ static bool read_list(struct scope *scope, struct trial *trial, const struct nod
             return false;
         *count += more;
         if (*count > LIMIT_STEPS)
-            return error_at(scope->planning->err, &(*item)->place,
+            return error_at(scope->err, &(*item)->place,
                             "over the limit of 100,000 steps, counted with repeats expanded");
     }
-    return *count || error_at(scope->planning->err, &list->place, "\"steps\" is empty");
+    return *count || error_at(scope->err, &list->place, "\"steps\" is empty");
 }
 
 bool steps_read(struct scope *scope, struct trial *trial) {
@@ -269,10 +197,10 @@ bool steps_read(struct scope *scope, struct trial *trial) {
     trial->launches = true;
     if (steps)
         return read_list(scope, trial, steps, &trial->settings.steps);
-    struct step_spec step = {STEP_KERNEL, .place = trial->input_place};
+    struct step_spec step = {.kind = STEP_KERNEL, .place = trial->input_place};
     if (!read_kernel(scope, trial, &step))
         return false;
-    add_step(scope->planning->arena, trial, &step);
+    add_step(scope->arena, trial, &step);
     trial->launches = step.shape.grid[0] != 0;
     return true;
 }

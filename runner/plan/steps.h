@@ -1,8 +1,8 @@
 /* Reading what a trial launches: one kernel or a pipeline, with shapes and arguments. */
 #pragma once
 
-#include "plan/scope.h"
 #include "model/trial.h"
+#include "plan/scope.h"
 
 enum { LIMIT_STEPS = 100000 };
 

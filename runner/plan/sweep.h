@@ -1,23 +1,43 @@
-/* Crossing cases, variants and sweeps, and keeping what `where` allows. */
+/* What an experiment varies: the axes that make cases, and each variant's axes. */
 #pragma once
 
-#include "plan/scope.h"
+#include "base/map.h"
+#include "experiment/layers.h"
 
-enum { LIMIT_TRIALS = 10000, LIMIT_COMBINATIONS = 1000000 };
-
-/* A trial whose settings have not been read yet. */
-struct combination {
-    size_t case_index;
-    const char *name;
-    struct pairs case_params, axes;
-    struct layers layers;
+struct choice {
+    const struct layer *layer;
+    const char *label;
 };
 
-struct combinations {
-    LIST_FIELDS(struct combination);
+struct axis {
+    enum setting setting;
+    const struct node *key;
+    const char *entry;           /* the define's or param's name, or NULL */
+    LIST(struct choice) choices; /* by rank */
+    struct map by_label;
+    uint64_t stride; /* set by the space: points from one choice to the next */
 };
 
-/* In plan order, and never empty. */
-bool sweep_expand(struct planning *planning, struct combinations *out);
+struct axes {
+    LIST_FIELDS(struct axis);
+};
+
+/* A variant's layer lies above the first `below` axes, which are the top level's. */
+struct variant {
+    const char *name; /* NULL for the only one of an experiment that has none */
+    const struct layer *layer;
+    struct axes axes;
+    size_t below;
+    uint64_t first, end; /* set by the space: its points in the first case */
+};
+
+struct sweep {
+    const struct layer *top;
+    struct axes cases;
+    LIST(struct variant) variants;
+};
+
+bool sweep_read(struct arena *arena, const struct node *root, struct sweep *sweep,
+                struct error *err);
 /* How a swept value reads in a trial's name: "16x16", "-G", "none". */
 const char *sweep_label(struct arena *arena, enum setting setting, const struct node *value);

@@ -3,52 +3,30 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "plan/buffers.h"
-#include "plan/steps.h"
 #include "plan/flag_words.h"
+#include "plan/steps.h"
 
 enum { MODULE_LIMIT_BYTES = 256 << 20 };
 
-struct input {
-    struct blob bytes;
-    const char *path, *folder, *hash;
-};
-
-static const struct input *read_input_file(struct planning *planning, const struct node *node,
-                                           const char *path, size_t limit) {
-    struct arena *arena = planning->arena;
-    struct input *input = map_get(&planning->inputs, path);
-    if (input)
-        return input;
-    input = NEW(arena, struct input);
-    LIST_ADD(arena, planning->reads->paths, path);
-    if (!file_read(arena, path, limit, &input->bytes, planning->err)) {
-        const char *hint = "";
-        if (strstr(path, "__global__"))
-            hint = "; inline CUDA goes under \"code\"";
-        else if (strpbrk(path, "\a\b\f\n\r\t\v"))
-            hint = "; in double quotes a backslash starts an escape: use single quotes, or /";
-        error_at(planning->err, &node->place, "%.600s%s", planning->err->message, hint);
-        return NULL;
-    }
-    input->path = path;
-    input->folder = path_absolute(arena, path_folder(arena, path));
-    input->hash = hash_hex(arena, input->bytes);
-    map_put(&planning->inputs, path, input);
-    LIST_ADD(arena, planning->sources,
-             {path_join(arena, input->folder, path_name(path)), input->hash});
-    return input;
+static bool explain_unread(const struct node *node, const char *path, struct error *err) {
+    const char *hint = "";
+    if (strstr(path, "__global__"))
+        hint = "; inline CUDA goes under \"code\"";
+    else if (strpbrk(path, "\a\b\f\n\r\t\v"))
+        hint = "; in double quotes a backslash starts an escape: use single quotes, or /";
+    return error_at(err, &node->place, "%.600s%s", err->message, hint);
 }
 
 static bool read_input(struct scope *scope, struct trial *trial) {
     struct planning *planning = scope->planning;
-    struct arena *arena = planning->arena;
+    struct arena *arena = scope->arena;
     const struct node *code = layers_value(scope->layers, SETTING_CODE);
     const struct node *module = layers_value(scope->layers, SETTING_MODULE);
     const struct node *node = code     ? code
                               : module ? module
                                        : layers_value(scope->layers, SETTING_SOURCE);
     if (!node)
-        return error_at(planning->err, &planning->experiment->root->place,
+        return error_at(scope->err, &planning->experiment->root->place,
                         "\"%s\" has nothing to compile: give \"source\", \"code\" or \"module\"",
                         trial->name);
     trial->input_place = node->place;
@@ -56,16 +34,16 @@ static bool read_input(struct scope *scope, struct trial *trial) {
     if (code) {
         trial->request.name = INLINE_CODE_NAME;
         trial->request.folder = path_absolute(arena, planning->experiment->folder);
-        trial->request.source = (struct blob){code->text, strlen(code->text)};
+        trial->request.source = (struct blob){.data = code->text, .size = strlen(code->text)};
         trial->settings.source_hash = hash_hex(arena, trial->request.source);
         return true;
     }
-    const struct input *input =
-        read_input_file(planning, node, experiment_path(arena, planning->experiment, node->text),
-                        module ? MODULE_LIMIT_BYTES : SOURCE_LIMIT_BYTES);
+    const char *path = experiment_path(scope->scratch, planning->experiment, node->text);
+    const struct input_file *input = planning_input(
+        planning, path, module ? MODULE_LIMIT_BYTES : SOURCE_LIMIT_BYTES, scope->err);
     if (!input)
-        return false;
-    trial->request.name = path_name(input->path);
+        return explain_unread(node, path, scope->err);
+    trial->request.name = input->name;
     trial->request.folder = input->folder;
     trial->request.source = input->bytes;
     trial->settings.source_hash = input->hash;
@@ -80,16 +58,16 @@ static bool read_defines_and_include(struct scope *scope, struct trial *trial) {
         const char *value = scope_define(scope, entry->value);
         if (!value)
             return false;
-        LIST_ADD(planning->arena, trial->request.defines, {entry->key->text, value});
+        LIST_ADD(scope->arena, trial->request.defines, {.name = entry->key->text, .value = value});
     }
     trial->settings.defines = trial->request.defines;
     struct nodes folders = layers_items(scope->scratch, scope->layers, SETTING_INCLUDE);
     FOR_EACH (folder, folders) {
         const char *path = experiment_path(scope->scratch, planning->experiment, (*folder)->text);
         if (!file_is_folder(path))
-            return error_at(planning->err, &(*folder)->place, "there is no folder %s", path);
-        LIST_ADD(planning->arena, trial->request.include, path_absolute(planning->arena, path));
-        LIST_ADD(planning->arena, trial->settings.include, (*folder)->text);
+            return error_at(scope->err, &(*folder)->place, "there is no folder %s", path);
+        LIST_ADD(scope->arena, trial->request.include, path_absolute(scope->arena, path));
+        LIST_ADD(scope->arena, trial->settings.include, (*folder)->text);
     }
     return true;
 }
@@ -100,18 +78,17 @@ static bool read_target(struct scope *scope, struct trial *trial) {
     const struct node *compiler = layers_value(scope->layers, SETTING_COMPILER);
     trial->native_arch = !arch || strcasecmp(arch->text, "native") == 0;
     if (!trial->native_arch && !arch_parse(arch->text, &trial->request.arch))
-        return error_at(planning->err, &arch->place,
+        return error_at(scope->err, &arch->place,
                         "\"%s\" is not an architecture; write native, sm_90 for machine code, or "
                         "compute_90 for PTX",
                         arch->text);
-    trial->compiler = (struct word){"nvrtc", trial->input_place};
+    trial->compiler = (struct word){.text = "nvrtc", .place = trial->input_place};
     if (compiler)
-        trial->compiler = (struct word){compiler->text, compiler->place};
+        trial->compiler = (struct word){.text = compiler->text, .place = compiler->place};
     trial->settings.compiler = trial->is_module ? NULL : trial->compiler.text;
     if (compiler && strpbrk(compiler->text, "/\\"))
-        trial->compiler.text =
-            path_absolute(planning->arena,
-                          experiment_path(planning->arena, planning->experiment, compiler->text));
+        trial->compiler.text = path_absolute(
+            scope->arena, experiment_path(scope->arena, planning->experiment, compiler->text));
     return true;
 }
 
@@ -124,28 +101,30 @@ static bool check_module(struct scope *scope, const struct trial *trial) {
         for (size_t i = 0; i < COUNT_OF(compile_only); i++) {
             const struct node *node = scope->layers.items[at]->values[compile_only[i]];
             if (node_present(node))
-                return error_at(scope->planning->err, &node->place,
+                return error_at(scope->err, &node->place,
                                 "\"%s\" has no effect on \"%s\", whose module is already compiled",
                                 setting_keys[compile_only[i]].name, trial->name);
         }
     return true;
 }
 
-static bool read_params(struct scope *scope, struct trial *trial) {
-    struct arena *arena = scope->planning->arena;
+bool trial_read_params(struct scope *scope, struct trial *trial) {
+    struct arena *arena = scope->arena;
     struct entries params = layers_entries(scope->scratch, scope->layers, SETTING_PARAMS);
     FOR_EACH (entry, params) {
-        struct value value = {entry->key->text, entry->value->place};
+        struct value value = {.name = entry->key->text, .place = entry->value->place};
         value.shared =
             entry->value == node_get(scope->layers.items[0]->values[SETTING_PARAMS], value.name);
         if (scope_is_word(scope, value.name)) {
-            LIST_ADD(arena, trial->settings.params, {value.name, entry->value->text});
+            LIST_ADD(arena, trial->settings.params,
+                     {.name = value.name, .value = entry->value->text});
             continue;
         }
         if (!scope_number(scope, entry->value, &value.number))
             return false;
         LIST_ADD(arena, trial->params, value);
-        LIST_ADD(arena, trial->settings.params, {value.name, number_text(arena, value.number)});
+        LIST_ADD(arena, trial->settings.params,
+                 {.name = value.name, .value = number_text(arena, value.number)});
     }
     return true;
 }
@@ -191,12 +170,13 @@ static void summarise_steps(struct arena *arena, struct trial *trial) {
 
 bool trial_read(struct scope *scope, struct trial *trial) {
     layout_clear(&trial_settings_layout, &trial->settings);
-    if (!read_params(scope, trial) || !read_input(scope, trial) || !read_target(scope, trial) ||
+    if (!trial_read_params(scope, trial) || !read_input(scope, trial) ||
+        !read_target(scope, trial) ||
         !(trial->is_module
               ? check_module(scope, trial)
               : read_defines_and_include(scope, trial) && flag_words_read(scope, trial)) ||
         !read_modes(scope, trial) || !buffers_read(scope, trial) || !steps_read(scope, trial))
         return false;
-    summarise_steps(scope->planning->arena, trial);
+    summarise_steps(scope->arena, trial);
     return true;
 }

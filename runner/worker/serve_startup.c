@@ -1,8 +1,8 @@
 /* One fresh process that does what a small CUDA program does, with a clock around each phase. */
 #include "base/channel.h"
 #include "base/clock.h"
-#include "compile/toolchain.h"
 #include "bind/contents.h"
+#include "compile/toolchain.h"
 #include "worker/serve.h"
 
 struct life {

@@ -9,7 +9,8 @@ enum { LONG_MAPPING = 16 };
 
 struct node *node_scalar(struct arena *arena, const char *text, struct place place) {
     struct node *node = NEW(arena, struct node);
-    *node = (struct node){NODE_SCALAR, place, text, .memo = NEW(arena, struct node_memo)};
+    *node = (struct node){
+        .kind = NODE_SCALAR, .place = place, .text = text, .memo = NEW(arena, struct node_memo)};
     return node;
 }
 
@@ -39,7 +40,7 @@ bool node_present(const struct node *node) {
 struct nodes node_items(struct arena *arena, const struct node *node) {
     struct nodes items = {0};
     if (node && node->kind == NODE_LIST)
-        return (struct nodes){node->items.items, node->items.count};
+        return (struct nodes){.items = node->items.items, .count = node->items.count};
     if (node_present(node))
         LIST_ADD(arena, items, node);
     return items;

@@ -30,8 +30,10 @@ struct reader {
 enum { LIMIT_EXPANDED_BYTES = 16 * YAML_LIMIT_BYTES };
 
 static struct place place_of(const struct reader *reader, yaml_mark_t mark) {
-    return reader->numbered ? (struct place){reader->name, (int)mark.line + 1, (int)mark.column + 1}
-                            : (struct place){reader->name};
+    return reader->numbered ? (struct place){.file = reader->name,
+                                             .line = (int)mark.line + 1,
+                                             .column = (int)mark.column + 1}
+                            : (struct place){.file = reader->name};
 }
 
 static const char *line_at(const struct reader *reader, size_t line) {
@@ -118,13 +120,14 @@ static const struct node *read_alias(struct reader *reader, int depth) {
 }
 
 static const struct node *read_scalar(struct reader *reader, struct place place) {
-    struct blob value = {(char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
+    struct blob value = {.data = (char *)reader->event.data.scalar.value,
+                         .size = reader->event.data.scalar.length};
     yaml_scalar_style_t style = reader->event.data.scalar.style;
     struct node *node = node_scalar(reader->arena, unicode_repair(reader->arena, value), place);
     node->plain = style == YAML_PLAIN_SCALAR_STYLE;
     /* A block's text starts on the line after its | or >. */
     if (place.line && (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE))
-        node->place = (struct place){place.file, place.line + 1, 1};
+        node->place = (struct place){.file = place.file, .line = place.line + 1, .column = 1};
     if (node->plain && node_choice(node, (const char *const[]){"", "~", "null", NULL}) >= 0)
         node->kind = NODE_NULL;
     return charge(reader, 0, value.size, 0) ? node : NULL;
@@ -179,7 +182,7 @@ static const struct node *read_collection(struct reader *reader, struct place pl
     bool flow = is_map ? reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                        : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     struct node *node = NEW(reader->arena, struct node);
-    *node = (struct node){is_map ? NODE_MAP : NODE_LIST, place};
+    *node = (struct node){.kind = is_map ? NODE_MAP : NODE_LIST, .place = place};
     for (const struct node *key = NULL;;) {
         if (!advance(reader))
             return NULL;
@@ -191,7 +194,7 @@ static const struct node *read_collection(struct reader *reader, struct place pl
         if (!is_map)
             LIST_ADD(reader->arena, node->items, child);
         else if (key)
-            LIST_ADD(reader->arena, node->entries, {key, child});
+            LIST_ADD(reader->arena, node->entries, {.key = key, .value = child});
         key = key ? NULL : child;
     }
     if (flow)
@@ -210,7 +213,11 @@ static const char *anchor_name(const yaml_event_t *event) {
 static const struct node *read_node(struct reader *reader, int depth) {
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth);
-    struct anchor before = {NULL, reader->nodes, reader->bytes, reader->deepest}, *anchor = NULL;
+    struct anchor before = {.node = NULL,
+                            .nodes = reader->nodes,
+                            .bytes = reader->bytes,
+                            .height = reader->deepest},
+                  *anchor = NULL;
     if (anchor_name(&reader->event)) {
         anchor = NEW(reader->arena, struct anchor);
         map_put(&reader->anchors, arena_strdup(reader->arena, anchor_name(&reader->event)), anchor);
@@ -223,8 +230,10 @@ static const struct node *read_node(struct reader *reader, int depth) {
                                   ? read_scalar(reader, place)
                                   : read_collection(reader, place, depth);
     if (anchor)
-        *anchor = (struct anchor){node, reader->nodes - before.nodes, reader->bytes - before.bytes,
-                                  reader->deepest - depth};
+        *anchor = (struct anchor){.node = node,
+                                  .nodes = reader->nodes - before.nodes,
+                                  .bytes = reader->bytes - before.bytes,
+                                  .height = reader->deepest - depth};
     reader->deepest = before.height > reader->deepest ? before.height : reader->deepest;
     return node;
 }
@@ -254,7 +263,12 @@ static const struct node *read_stream(struct reader *reader) {
 
 const struct node *yaml_parse(struct arena *arena, const char *name, bool numbered,
                               const char *text, struct error *err) {
-    struct reader reader = {arena, name, text, numbered, err, .anchors = {.arena = arena}};
+    struct reader reader = {.arena = arena,
+                            .name = name,
+                            .text = text,
+                            .numbered = numbered,
+                            .err = err,
+                            .anchors = {.arena = arena}};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));

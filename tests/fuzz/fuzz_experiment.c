@@ -3,7 +3,8 @@
 
 #include "bind/bind.h"
 #include "bind/contents.h"
-#include "plan/plan.h"
+#include "plan/selection.h"
+#include "plan/trial_key.h"
 #include "target.h"
 
 enum { MOST_BOUND = 8, ELEMENTS = 4 };
@@ -28,19 +29,21 @@ static struct signature *made_up_signature(struct arena *arena) {
 static void bind_and_fill(struct arena *arena, const struct plan *plan) {
     struct binding *bindings[MOST_BOUND];
     size_t count = 0;
-    FOR_EACH (trial, plan->trials) {
-        if (!trial->launches || count == MOST_BOUND)
+    struct error err = {0};
+    for (size_t i = 0; i < plan->size && count < MOST_BOUND; i++) {
+        const struct trial *trial = plan_trial(arena, plan, i, &err);
+        if (!explained(trial, &err) || !trial->launches)
             continue;
+        trial_key(arena, trial);
         struct binding *binding = bindings[count++] = NEW(arena, struct binding);
         *binding = (struct binding){trial, made_up_signature(arena)};
         do
             LIST_ADD(arena, binding->symbols, "k");
         while (binding->symbols.count < trial->request.kernels.count);
     }
-    struct error err = {0};
-    if (!explained(bind_trials(arena, bindings, count, count == plan->trials.count,
-                               &(struct map){arena}, &err),
-                   &err))
+    if (!explained(
+            bind_trials(arena, bindings, count, count == plan->size, &(struct map){arena}, &err),
+            &err))
         return;
     for (size_t i = 0; i < count; i++) {
         launch_hash(arena, &bindings[i]->launch);

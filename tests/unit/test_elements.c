@@ -1,8 +1,8 @@
 #include "support.h"
 
 #include "bind/contents.h"
-#include "plan/data_file.h"
 #include "gpu/support.h"
+#include "plan/data_file.h"
 
 static void every_16_bit_float_survives_a_round_trip(UNUSED_STATE) {
     for (enum scalar_type type = SCALAR_F16; type <= SCALAR_BF16; type++)

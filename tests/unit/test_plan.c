@@ -1,6 +1,10 @@
 #include "support.h"
 
-#include "plan/plan.h"
+#include <malloc.h>
+
+#include "plan/pairing.h"
+#include "plan/selection.h"
+#include "plan/trial_key.h"
 
 static struct plan *plan_with(const char *text, const char *const *overrides) {
     struct plan_reads reads;
@@ -15,24 +19,29 @@ static struct plan *try_plan(const char *text) {
     return plan_with(text, (const char *[]){NULL});
 }
 
-static const struct trial *trials_of(const char *text) {
-    struct plan *plan = try_plan(text);
+static const struct trial *all_trials(const struct plan *plan) {
     assert_succeeds(plan);
-    return plan ? plan->trials.items : NULL;
+    size_t count = plan ? plan->size : 0;
+    struct trial *trials = NEW_ARRAY(test_arena, struct trial, count);
+    for (size_t i = 0; i < count; i++)
+        trials[i] = *plan_trial(test_arena, plan, i, &test_err);
+    return trials;
+}
+
+static const struct trial *trials_of(const char *text) {
+    return all_trials(try_plan(text));
 }
 
 /* "name" for each trial, or "name<baseline" when `paired`. */
 static const char *names(const struct plan *plan, bool paired) {
     struct text out = {test_arena};
-    assert_succeeds(plan);
-    if (plan)
-        FOR_EACH (trial, plan->trials) {
-            text_printf(&out, "%s%s", out.size ? " " : "", trial->name);
-            if (paired)
-                text_printf(&out, "<%s",
-                            trial->baseline == NO_TRIAL ? ""
-                                                        : plan->trials.items[trial->baseline].name);
-        }
+    const struct trial *trials = all_trials(plan);
+    for (size_t i = 0; plan && i < plan->size; i++) {
+        text_printf(&out, "%s%s", out.size ? " " : "", trials[i].name);
+        if (paired)
+            text_printf(&out, "<%s",
+                        trials[i].baseline == NO_TRIAL ? "" : trials[trials[i].baseline].name);
+    }
     return text_string(&out);
 }
 
@@ -161,7 +170,7 @@ static void set_reaches_params_sweeps_and_short_forms(UNUSED_STATE) {
     struct plan *plan = plan_with(text, (const char *[]){"n=[2, 3]", "N=5", "cache=warm", "grid=n",
                                                          "variants.a.block=64", NULL});
     assert_string_equal(names(plan, false), "a/N=5/cache=warm a/N=5/cache=warm");
-    const struct trial_settings *last = &plan->trials.items[1].settings;
+    const struct trial_settings *last = &all_trials(plan)[1].settings;
     assert_true(last->grid[0] == 3 && last->block[0] == 64 && last->flags.count == 1);
     assert_fails_with(plan_with(text, (const char *[]){"blokc=1", NULL}),
                       "--set blokc=1: \"blokc\" is not a setting");
@@ -291,8 +300,103 @@ static void limits_are_refused_by_name(UNUSED_STATE) {
                       "limit of 1.00 MiB");
 }
 
+static void a_trillion_points_are_read_and_paired_without_a_list(UNUSED_STATE) {
+    const char *text =
+        arena_printf(test_arena, "%swhere: N0 != 3\nbaseline: {N11: 0}\ncode: k", axes_of_ten(12));
+    const struct experiment *experiment =
+        experiment_parse(test_arena, "e.yaml", test_blob(text), (struct strings){0}, &test_err);
+    const struct space *space =
+        space_open(planning_create(test_arena, experiment, &device_assumed), &test_err);
+    assert_true(space->size == 1e12);
+    size_t ranks[12] = {9, 8, 7, [11] = 5};
+    uint64_t point = space_point(space, 0, space->sweep.variants.items, ranks), baseline;
+    assert_int_equal(point, 987000000005);
+    assert_int_equal(space_rank(space, point, 2), 7);
+    const struct trial *trial = space_trial(test_arena, space, point, TRIAL_WHOLE, &test_err);
+    assert_string_equal(pairs_get(trial->settings.defines, "N1"), "8");
+    struct pairing pairing;
+    assert_succeeds(pairing_open(space, &pairing, &test_err) &&
+                    pairing_find(&pairing, point, &baseline, NULL, &test_err));
+    assert_int_equal(baseline, 987000000000);
+    point = 399999999990;
+    assert_succeeds(space_seek(space, &point, 500000000000, &test_err));
+    assert_int_equal(point, 400000000000);
+}
+
+static void baselines_are_found_by_names_that_hold_slashes(UNUSED_STATE) {
+    assert_string_equal(
+        names(try_plan("variants: {a/b: }\nsweep: {defines: {N: [8, 8/2], M: [1]}}\n"
+                       "baseline: a/b/N=8/2/M=1"),
+              true),
+        "a/b/N=8/M=1<a/b/N=8/2/M=1 a/b/N=8/2/M=1<a/b/N=8/2/M=1");
+}
+
+static void a_baseline_that_where_leaves_out_is_none(UNUSED_STATE) {
+    assert_string_equal(names(try_plan("sweep: {defines: {N: [1, 2], M: [1, 2]}}\n"
+                                       "where: N + M != 3 or N == 2\nbaseline: {N: 1}"),
+                              true),
+                        "N=1/M=1<N=1/M=1 N=2/M=1<N=1/M=1 N=2/M=2<");
+}
+
+static const char *key_of(const char *text) {
+    return trial_key(test_arena, trials_of(text));
+}
+
+static void keys_ignore_names_places_and_order(UNUSED_STATE) {
+    assert_string_equal(
+        key_of("defines: {A: 1, B: 2}\nbuffers: {x: 4, y: 8}\nthreads: 512\nargs: {p: x, q: y}"),
+        key_of("buffers: {y: 2 * 4, x: 4}\nargs: {q: y, p: x}\n"
+               "variants: {other: {grid: 2, defines: {B: 2}}}\nsweep: {defines: {A: [1]}}"));
+}
+
+static void keys_differ_with_what_a_trial_does(UNUSED_STATE) {
+    static const char *const changes[] = {"",
+                                          "flags: -G",
+                                          "defines: {A: 1}",
+                                          "params: {n: 1}",
+                                          "params: {n: 2}",
+                                          "arch: sm_80",
+                                          "kernel: k",
+                                          "block: 32",
+                                          "shared: 4",
+                                          "cache: warm",
+                                          "launch: graph",
+                                          "args: [x, 1]",
+                                          "args: [1, x]",
+                                          "args: [x + 1, 1]",
+                                          "symbols: {s: 1}",
+                                          "symbols: {s: 2}",
+                                          "check: off",
+                                          "steps: [{upload: x}]",
+                                          "steps: [{download: x}]",
+                                          "steps: [{repeat: 2, steps: [{upload: x}]}]"};
+    struct strings keys = {0};
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        const char *key =
+            key_of(arena_printf(test_arena, "grid: 1\nbuffers: {x: 4}\n%s", changes[i]));
+        assert_false(strings_contain(keys, key));
+        LIST_ADD(test_arena, keys, key);
+    }
+}
+
+/* Under AddressSanitizer, mallinfo2 sees nothing. */
+static void a_plan_keeps_a_few_words_for_each_trial(UNUSED_STATE) {
+    struct mallinfo2 before = mallinfo2();
+    const struct plan *plan = try_plan(arena_printf(
+        test_arena, "%sthreads: 64\nbuffers: {x: 4, y: 4}\nargs: [x, y]", axes_of_ten(4)));
+    struct mallinfo2 after = mallinfo2();
+    assert_true(plan && plan->size == 10000);
+    assert_true(after.uordblks + after.hblkhd <= before.uordblks + before.hblkhd + 256 * 10000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_trillion_points_are_read_and_paired_without_a_list),
+        TEST(baselines_are_found_by_names_that_hold_slashes),
+        TEST(a_baseline_that_where_leaves_out_is_none),
+        TEST(keys_ignore_names_places_and_order),
+        TEST(keys_differ_with_what_a_trial_does),
+        TEST(a_plan_keeps_a_few_words_for_each_trial),
         TEST(where_compares_words),
         TEST(words_that_use_each_other_are_worked_out_once),
         TEST(variants_come_first_and_the_last_axis_turns_fastest),
