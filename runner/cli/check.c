@@ -10,7 +10,7 @@ static const char *sizes_text(struct arena *arena, const int64_t sizes[3]) {
     return text_string(&text);
 }
 
-static const char *describe(struct arena *arena, const struct trial *trial, size_t index) {
+static const char *describe(struct arena *arena, const struct trial *trial) {
     const struct trial_settings *settings = &trial->settings;
     struct strings parts = {0};
     if (settings->kernel)
@@ -34,47 +34,47 @@ static const char *describe(struct arena *arena, const struct trial *trial, size
     FOR_EACH (define, settings->defines)
         if (!text_equal(pairs_get(trial->axes, define->name), define->value))
             LIST_ADD(arena, parts, arena_printf(arena, "-D%s=%s", define->name, define->value));
-    if (trial->baseline == index)
-        LIST_ADD(arena, parts, "baseline");
     return text_join(arena, parts, "; ");
 }
 
-static void add_trial(struct text *out, struct arena *scratch, const struct trial *trial,
-                      size_t index, size_t name_width) {
+/* Each trial's name and description, fit to print. */
+struct rows {
+    struct arena *arena;
+    LIST_FIELDS(struct pair);
+    size_t name_width;
+};
+
+static void add_row(void *context, struct arena *scratch, const struct trial *trial) {
+    struct rows *rows = context;
     const char *name = unicode_printable(scratch, trial->name, false);
-    text_printf(out, "  %s%*s  %s\n", name, (int)(name_width - unicode_width(name)), "",
-                unicode_printable(scratch, describe(scratch, trial, index), false));
+    const char *about = unicode_printable(scratch, describe(scratch, trial), false);
+    size_t width = unicode_width(name);
+    rows->name_width = width > rows->name_width ? width : rows->name_width;
+    LIST_ADD(rows->arena, *rows,
+             {.name = arena_strdup(rows->arena, name), .value = arena_strdup(rows->arena, about)});
 }
 
 static const char *list_trials(struct arena *arena, const struct experiment *experiment,
-                               const struct plan *plan, struct error *err) {
+                               const struct plan *plan, const struct rows *rows) {
     struct text out = {.arena = arena};
-    size_t widest = 0, cases = 0;
-    for (size_t i = 0; i < plan->size; i++) {
-        struct arena *scratch = arena_create();
-        size_t width =
-            unicode_width(unicode_printable(scratch, plan_outline(scratch, plan, i)->name, false));
-        widest = width > widest ? width : widest;
-        arena_destroy(scratch);
-    }
     text_printf(&out, "%s: %zu trial%s in %zu case%s\n",
                 unicode_printable(arena, experiment->name, false), plan->size,
                 units_plural((double)plan->size), plan->case_count,
                 units_plural((double)plan->case_count));
-    for (size_t i = 0; i < plan->size; i++) {
-        struct arena *scratch = arena_create();
-        const struct trial *trial = plan_trial(scratch, plan, i, err);
-        if (trial && trial->case_index == cases) {
+    for (size_t i = 0, cases = 0; i < rows->count; i++) {
+        const struct pair *row = &rows->items[i];
+        if (plan->entries[i].case_index == cases) {
+            struct arena *scratch = arena_create();
             const char *params =
-                unicode_printable(scratch, pairs_join(scratch, trial->case_params, " "), false);
-            text_printf(&out, "\n%s%s", params, *params ? "\n" : "");
+                pairs_join(scratch, plan_outline(scratch, plan, i)->case_params, " ");
+            text_printf(&out, "\n%s%s", unicode_printable(scratch, params, false),
+                        *params ? "\n" : "");
+            arena_destroy(scratch);
             cases++;
         }
-        if (trial)
-            add_trial(&out, scratch, trial, i, widest);
-        arena_destroy(scratch);
-        if (!trial)
-            return NULL;
+        text_printf(&out, "  %s%*s  %s%s\n", row->name,
+                    (int)(rows->name_width - unicode_width(row->name)), "", row->value,
+                    plan->entries[i].baseline == i ? "; baseline" : "");
     }
     return text_string(&out);
 }
@@ -83,13 +83,15 @@ static enum exit_status check(const struct arguments *arguments) {
     struct arena *arena = arguments->arena;
     struct error err;
     struct plan_reads reads = {0};
+    struct rows rows = {.arena = arena};
+    struct trial_visitor visitor = {.visit = add_row, .context = &rows};
     const struct experiment *experiment = session_experiment(arena, arguments, &err);
-    const struct plan *plan = experiment ? engine_check(arena, experiment, &reads, &err) : NULL;
+    const struct plan *plan =
+        experiment ? engine_check(arena, experiment, &visitor, &reads, &err) : NULL;
     if (reads.device)
         console_note("jitscope: check asks no GPU, and takes sm_count as %d and l2_bytes as %d",
                      (int)device_assumed.sm_count, (int)device_assumed.l2_bytes);
-    const char *list = plan ? list_trials(arena, experiment, plan, &err) : NULL;
-    return list ? console_finish(list) : console_fail(&err);
+    return plan ? console_finish(list_trials(arena, experiment, plan, &rows)) : console_fail(&err);
 }
 
 const struct command check_command = {

@@ -125,7 +125,8 @@ static bool check_experiment(const struct arguments *arguments, struct error *er
     struct arena *arena = arguments->arena;
     struct plan_reads reads;
     const struct experiment *experiment = session_experiment(arena, arguments, err);
-    const struct plan *plan = experiment ? engine_check(arena, experiment, &reads, err) : NULL;
+    const struct plan *plan =
+        experiment ? engine_check(arena, experiment, NULL, &reads, err) : NULL;
     return plan &&
            outputs_spare(
                arguments,

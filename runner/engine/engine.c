@@ -32,18 +32,30 @@ void engine_destroy(struct engine *engine) {
     arena_destroy(engine->arena);
 }
 
+struct flag_check {
+    const struct trial_visitor *next;
+    bool failed;
+    struct error err;
+};
+
+static void check_flags(void *context, struct arena *scratch, const struct trial *trial) {
+    struct flag_check *check = context;
+    struct flags flags;
+    check->failed = check->failed || !builds_translate(scratch, trial, device_assumed.capability,
+                                                       &flags, &check->err);
+    if (check->next)
+        check->next->visit(check->next->context, scratch, trial);
+}
+
 struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
-                          struct plan_reads *reads, struct error *err) {
-    struct plan *plan = plan_expand(arena, experiment, &device_assumed, reads, err);
-    for (size_t i = 0; plan && i < plan->size; i++) {
-        struct arena *scratch = arena_create();
-        const struct trial *trial = plan_trial(scratch, plan, i, err);
-        struct flags flags;
-        if (!trial || !builds_translate(scratch, trial, device_assumed.capability, &flags, err))
-            plan = NULL;
-        arena_destroy(scratch);
-    }
-    return plan;
+                          const struct trial_visitor *visitor, struct plan_reads *reads,
+                          struct error *err) {
+    struct flag_check check = {.next = visitor};
+    struct trial_visitor checker = {.visit = check_flags, .context = &check};
+    struct plan *plan = plan_expand(arena, experiment, &device_assumed, &checker, reads, err);
+    if (plan && check.failed)
+        *err = check.err;
+    return check.failed ? NULL : plan;
 }
 
 /* Compilers warm up while the driver starts. Each trial may need a build and a probe. */
@@ -110,7 +122,7 @@ static bool make_plan(struct run *run) {
     struct engine *engine = run->engine;
     struct plan_reads reads;
     struct error assumed = {0};
-    struct plan *plan = engine_check(run->arena, run->experiment, &reads, &assumed);
+    struct plan *plan = engine_check(run->arena, run->experiment, NULL, &reads, &assumed);
     run->plan = plan;
     run->inputs = reads.paths;
     if ((run->plan || reads.device) && !engine->looked_for_gpu) {
@@ -123,7 +135,8 @@ static bool make_plan(struct run *run) {
     *run->err = assumed;
     run->device = engine->device ? engine->device : &device_assumed;
     if (engine->device && reads.device) {
-        run->plan = plan = plan_expand(run->arena, run->experiment, run->device, &reads, run->err);
+        run->plan = plan =
+            plan_expand(run->arena, run->experiment, run->device, NULL, &reads, run->err);
         run->inputs = reads.paths;
     }
     if (!plan)

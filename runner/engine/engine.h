@@ -35,7 +35,8 @@ struct results *engine_run(struct engine *engine, struct arena *arena,
 
 /* The plan on the assumed device, with its flags checked: all that needs no compiler. */
 struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
-                          struct plan_reads *reads, struct error *err);
+                          const struct trial_visitor *visitor, struct plan_reads *reads,
+                          struct error *err);
 /* The kernels and variables of a source, with their names and types. There is at least one
  * kernel, and the first is the one that the request names, if it names one. */
 bool engine_signature(struct engine *engine, struct arena *arena, struct build_request request,

@@ -100,7 +100,8 @@ static void note_trial(struct arena *arena, struct plan *plan, size_t index,
     plan->only_case.count = shared;
 }
 
-static bool read_trials(struct arena *arena, struct plan *plan, struct error *err) {
+static bool read_trials(struct arena *arena, struct plan *plan, const struct trial_visitor *visitor,
+                        struct error *err) {
     const struct space *space = plan->space;
     struct trial *first = space_trial(arena, space, space->listed.items[0], TRIAL_WHOLE, err);
     if (!first)
@@ -117,6 +118,8 @@ static bool read_trials(struct arena *arena, struct plan *plan, struct error *er
             i ? space_trial(scratch, space, space->listed.items[i], TRIAL_WHOLE, err) : first;
         if (trial)
             note_trial(arena, plan, i, trial, first);
+        if (trial && visitor)
+            visitor->visit(visitor->context, scratch, trial);
         arena_destroy(scratch);
         if (!trial)
             return false;
@@ -145,7 +148,8 @@ static bool pair_trials(struct plan *plan, struct error *err) {
     return ok;
 }
 
-static bool expand(struct planning *planning, struct plan *plan, struct error *err) {
+static bool expand(struct planning *planning, struct plan *plan,
+                   const struct trial_visitor *visitor, struct error *err) {
     struct arena *arena = planning->arena;
     struct space *space = space_open(planning, err);
     struct map names = {.arena = arena_create()};
@@ -158,15 +162,16 @@ static bool expand(struct planning *planning, struct plan *plan, struct error *e
     plan->entries = NEW_ARRAY(arena, struct plan_entry, plan->size);
     plan->host_timed = NEW_ARRAY(arena, bool, plan->size);
     struct scope first = space_scope(arena, arena, space, space->listed.items[0], err);
-    return measure_read(&first, &plan->measure) && read_trials(arena, plan, err) &&
+    return measure_read(&first, &plan->measure) && read_trials(arena, plan, visitor, err) &&
            pair_trials(plan, err);
 }
 
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
-                         const struct device *device, struct plan_reads *reads, struct error *err) {
+                         const struct device *device, const struct trial_visitor *visitor,
+                         struct plan_reads *reads, struct error *err) {
     struct planning *planning = planning_create(arena, experiment, device);
     struct plan *plan = NEW(arena, struct plan);
-    bool ok = expand(planning, plan, err);
+    bool ok = expand(planning, plan, visitor, err);
     *reads = planning->reads;
     planning->reads.paths.capacity = 0; /* so that it is copied before it grows */
     plan->sources = planning->sources;

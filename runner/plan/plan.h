@@ -24,10 +24,19 @@ struct plan {
     struct pairs sources;   /* path to hash */
 };
 
-/* Reads every trial once, to find what is wrong. The plan lives in `arena` and points into the
- * experiment. `device` gives sm_count and l2_bytes. On bad input, returns NULL and fills `err`. */
+/* Sees each trial as it is validated, in plan order and without what depends on other trials. The
+ * trial is freed with `scratch` after the call. */
+struct trial_visitor {
+    void (*visit)(void *context, struct arena *scratch, const struct trial *trial);
+    void *context;
+};
+
+/* Reads every trial once, to find what is wrong; `visitor` may be NULL. The plan lives in `arena`
+ * and points into the experiment. `device` gives sm_count and l2_bytes. On bad input, returns NULL
+ * and fills `err`. */
 struct plan *plan_expand(struct arena *arena, const struct experiment *experiment,
-                         const struct device *device, struct plan_reads *reads, struct error *err);
+                         const struct device *device, const struct trial_visitor *visitor,
+                         struct plan_reads *reads, struct error *err);
 
 /* The trial lives in `arena` and points into the plan. Fails only if a file or a folder has gone
  * since the plan was made. */

@@ -68,7 +68,7 @@ void fuzz(struct arena *arena, struct blob input) {
     struct plan_reads reads;
     const struct experiment *experiment = experiment_parse(arena, "e.yaml", input, overrides, &err);
     const struct plan *plan =
-        experiment ? plan_expand(arena, experiment, &device_assumed, &reads, &err) : NULL;
+        experiment ? plan_expand(arena, experiment, &device_assumed, NULL, &reads, &err) : NULL;
     if (!explained(plan, &err))
         return;
     struct indexes chosen = {0};

@@ -11,8 +11,9 @@ static struct plan *plan_with(const char *text, const char *const *overrides) {
     const struct experiment *experiment = experiment_parse(
         test_arena, "e.yaml", test_blob(arena_printf(test_arena, "%s\ncode: k\n", text)),
         strings_of(overrides), &test_err);
-    return experiment ? plan_expand(test_arena, experiment, &device_assumed, &reads, &test_err)
-                      : NULL;
+    return experiment
+               ? plan_expand(test_arena, experiment, &device_assumed, NULL, &reads, &test_err)
+               : NULL;
 }
 
 static struct plan *try_plan(const char *text) {
