@@ -1,6 +1,7 @@
 #include "expr/evaluate.h"
 
 #include "base/text.h"
+#include <assert.h>
 
 static bool overflow(struct error *err) {
     return error_input(err, "the result does not fit in 64 bits");
@@ -125,6 +126,7 @@ static bool is_word(const struct expr *expr, const struct expr_names *names, str
 
 bool expr_evaluate(const struct expr *expr, const struct expr_names *names, struct number *value,
                    struct error *err) {
+    assert(expr); /* the parser gives every operator its operands */
     if (expr->op == EXPR_NUMBER) {
         *value = expr->number;
         return true;

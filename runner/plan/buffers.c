@@ -39,9 +39,8 @@ static bool read_numbers(struct scope *scope, const struct node *node, struct nu
     }
     if (constant && items.count) {
         struct numbers *kept = NEW(planning->arena, struct numbers);
-        kept->items = NEW_ARRAY(planning->arena, struct number, items.count);
-        kept->count = items.count;
-        memcpy(kept->items, numbers->items, items.count * sizeof *kept->items);
+        FOR_EACH (number, *numbers)
+            LIST_ADD(planning->arena, *kept, *number);
         map_put(&planning->lists, arena_strdup(planning->arena, key), kept);
     }
     return items.count || error_at(scope->err, &node->place, "the list is empty");

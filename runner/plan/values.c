@@ -39,13 +39,17 @@ static bool is_pointer(struct written in) {
 
 static bool read_pointer(struct written in, struct value *value) {
     struct scope *scope = in.scope;
+    const struct node *name = node_scalar(scope->scratch, buffer_name(in), in.node->place);
     const char *plus = strchr(in.node->text, '+');
+    if (!buffers_find(scope, in.trial, name, &value->buffer))
+        return false;
+    if (!plus)
+        return true;
+    /* Parsed here, or each reading of the trial would leave it in the experiment's arena. */
+    struct node *node = node_scalar(scope->scratch, plus + 1, in.node->place);
+    node->memo->expr = expr_parse(scope->scratch, node->text, scope->err);
     int64_t offset = 0;
-    bool ok =
-        buffers_find(scope, in.trial, node_scalar(scope->scratch, buffer_name(in), in.node->place),
-                     &value->buffer) &&
-        (!plus || scope_integer(scope, node_scalar(scope->scratch, plus + 1, in.node->place),
-                                "an offset", 0, INT64_C(1) << 48, &offset));
+    bool ok = scope_integer(scope, node, "an offset", 0, INT64_C(1) << 48, &offset);
     value->number = number_whole(offset);
     return ok;
 }

@@ -310,7 +310,7 @@ static void a_trillion_points_are_read_and_paired_without_a_list(UNUSED_STATE) {
         space_open(planning_create(test_arena, experiment, &device_assumed), &test_err);
     assert_true(space->size == 1e12);
     size_t ranks[12] = {9, 8, 7, [11] = 5};
-    uint64_t point = space_point(space, 0, space->sweep.variants.items, ranks), baseline;
+    uint64_t point = space_point(space, 0, space->sweep.variants.items, ranks), baseline = 0;
     assert_int_equal(point, 987000000005);
     assert_int_equal(space_rank(space, point, 2), 7);
     const struct trial *trial = space_trial(test_arena, space, point, TRIAL_WHOLE, &test_err);
