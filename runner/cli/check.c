@@ -10,8 +10,7 @@ static const char *sizes_text(struct arena *arena, const int64_t sizes[3]) {
     return text_string(&text);
 }
 
-static const char *describe(struct arena *arena, const struct plan *plan,
-                            const struct trial *trial) {
+static const char *describe(struct arena *arena, const struct trial *trial) {
     const struct trial_settings *settings = &trial->settings;
     struct strings parts = {0};
     if (settings->kernel)
@@ -35,33 +34,47 @@ static const char *describe(struct arena *arena, const struct plan *plan,
     FOR_EACH (define, settings->defines)
         if (!text_equal(pairs_get(trial->axes, define->name), define->value))
             LIST_ADD(arena, parts, arena_printf(arena, "-D%s=%s", define->name, define->value));
-    if (trial->baseline == (size_t)(trial - plan->trials.items))
-        LIST_ADD(arena, parts, "baseline");
     return text_join(arena, parts, "; ");
 }
 
+/* Each trial's name and description, fit to print. */
+struct rows {
+    struct arena *arena;
+    LIST_FIELDS(struct pair);
+    size_t name_width;
+};
+
+static void add_row(void *context, struct arena *scratch, const struct trial *trial) {
+    struct rows *rows = context;
+    const char *name = unicode_printable(scratch, trial->name, false);
+    const char *about = unicode_printable(scratch, describe(scratch, trial), false);
+    size_t width = unicode_width(name);
+    rows->name_width = width > rows->name_width ? width : rows->name_width;
+    LIST_ADD(rows->arena, *rows,
+             {.name = arena_strdup(rows->arena, name), .value = arena_strdup(rows->arena, about)});
+}
+
 static const char *list_trials(struct arena *arena, const struct experiment *experiment,
-                               const struct plan *plan) {
-    struct text out = {arena};
-    size_t widest = 0, cases = 0;
-    FOR_EACH (trial, plan->trials) {
-        size_t width = unicode_width(unicode_printable(arena, trial->name, false));
-        widest = width > widest ? width : widest;
-    }
+                               const struct plan *plan, const struct rows *rows) {
+    struct text out = {.arena = arena};
     text_printf(&out, "%s: %zu trial%s in %zu case%s\n",
-                unicode_printable(arena, experiment->name, false), plan->trials.count,
-                units_plural((double)plan->trials.count), plan->case_count,
+                unicode_printable(arena, experiment->name, false), plan->size,
+                units_plural((double)plan->size), plan->case_count,
                 units_plural((double)plan->case_count));
-    FOR_EACH (trial, plan->trials) {
-        const char *name = unicode_printable(arena, trial->name, false);
-        if (trial->case_index == cases) {
+    for (size_t i = 0, cases = 0; i < rows->count; i++) {
+        const struct pair *row = &rows->items[i];
+        if (plan->entries[i].case_index == cases) {
+            struct arena *scratch = arena_create();
             const char *params =
-                unicode_printable(arena, pairs_join(arena, trial->case_params, " "), false);
-            text_printf(&out, "\n%s%s", params, *params ? "\n" : "");
+                pairs_join(scratch, plan_outline(scratch, plan, i)->case_params, " ");
+            text_printf(&out, "\n%s%s", unicode_printable(scratch, params, false),
+                        *params ? "\n" : "");
+            arena_destroy(scratch);
             cases++;
         }
-        text_printf(&out, "  %s%*s  %s\n", name, (int)(widest - unicode_width(name)), "",
-                    unicode_printable(arena, describe(arena, plan, trial), false));
+        text_printf(&out, "  %s%*s  %s%s\n", row->name,
+                    (int)(rows->name_width - unicode_width(row->name)), "", row->value,
+                    plan->entries[i].baseline == i ? "; baseline" : "");
     }
     return text_string(&out);
 }
@@ -70,12 +83,15 @@ static enum exit_status check(const struct arguments *arguments) {
     struct arena *arena = arguments->arena;
     struct error err;
     struct plan_reads reads = {0};
+    struct rows rows = {.arena = arena};
+    struct trial_visitor visitor = {.visit = add_row, .context = &rows};
     const struct experiment *experiment = session_experiment(arena, arguments, &err);
-    const struct plan *plan = experiment ? engine_check(arena, experiment, &reads, &err) : NULL;
+    const struct plan *plan =
+        experiment ? engine_check(arena, experiment, &visitor, &reads, &err) : NULL;
     if (reads.device)
         console_note("jitscope: check asks no GPU, and takes sm_count as %d and l2_bytes as %d",
                      (int)device_assumed.sm_count, (int)device_assumed.l2_bytes);
-    return plan ? console_finish(list_trials(arena, experiment, plan)) : console_fail(&err);
+    return plan ? console_finish(list_trials(arena, experiment, plan, &rows)) : console_fail(&err);
 }
 
 const struct command check_command = {

@@ -12,7 +12,7 @@
 #include "engine/measure.h"
 #include "engine/outcome.h"
 #include "engine/versus.h"
-#include "experiment/measure.h"
+#include "plan/measure_reader.h"
 
 /* A machine with no driver says so at once; with one, cuInit takes far longer than this. */
 enum { NO_DRIVER_MS = 5 };
@@ -32,15 +32,30 @@ void engine_destroy(struct engine *engine) {
     arena_destroy(engine->arena);
 }
 
-struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
-                          struct plan_reads *reads, struct error *err) {
-    struct plan *plan = plan_expand(arena, experiment, &device_assumed, reads, err);
+struct flag_check {
+    const struct trial_visitor *next;
+    bool failed;
+    struct error err;
+};
+
+static void check_flags(void *context, struct arena *scratch, const struct trial *trial) {
+    struct flag_check *check = context;
     struct flags flags;
-    if (plan)
-        FOR_EACH (trial, plan->trials)
-            if (!builds_translate(arena, trial, device_assumed.capability, &flags, err))
-                return NULL;
-    return plan;
+    check->failed = check->failed || !builds_translate(scratch, trial, device_assumed.capability,
+                                                       &flags, &check->err);
+    if (check->next)
+        check->next->visit(check->next->context, scratch, trial);
+}
+
+struct plan *engine_check(struct arena *arena, const struct experiment *experiment,
+                          const struct trial_visitor *visitor, struct plan_reads *reads,
+                          struct error *err) {
+    struct flag_check check = {.next = visitor};
+    struct trial_visitor checker = {.visit = check_flags, .context = &check};
+    struct plan *plan = plan_expand(arena, experiment, &device_assumed, &checker, reads, err);
+    if (plan && check.failed)
+        *err = check.err;
+    return check.failed ? NULL : plan;
 }
 
 /* Compilers warm up while the driver starts. Each trial may need a build and a probe. */
@@ -52,7 +67,7 @@ static void warm_compilers(struct run *run) {
     if (!compiler || !run->plan)
         return;
     size_t most = builds_parallelism(run->options, &run->plan->measure);
-    size_t likely = 2 * run->plan->trials.count + SUPPORT_MODULES;
+    size_t likely = 2 * run->plan->size + SUPPORT_MODULES;
     pool_warm(&engine->pool, compiler, likely < most ? likely : most);
 }
 
@@ -108,7 +123,7 @@ static bool make_plan(struct run *run) {
     struct engine *engine = run->engine;
     struct plan_reads reads;
     struct error assumed = {0};
-    struct plan *plan = engine_check(run->arena, run->experiment, &reads, &assumed);
+    struct plan *plan = engine_check(run->arena, run->experiment, NULL, &reads, &assumed);
     run->plan = plan;
     run->inputs = reads.paths;
     if ((run->plan || reads.device) && !engine->looked_for_gpu) {
@@ -121,7 +136,8 @@ static bool make_plan(struct run *run) {
     *run->err = assumed;
     run->device = engine->device ? engine->device : &device_assumed;
     if (engine->device && reads.device) {
-        run->plan = plan = plan_expand(run->arena, run->experiment, run->device, &reads, run->err);
+        run->plan = plan =
+            plan_expand(run->arena, run->experiment, run->device, NULL, &reads, run->err);
         run->inputs = reads.paths;
     }
     if (!plan)

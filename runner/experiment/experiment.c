@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "experiment/form.h"
 #include "experiment/override.h"
-#include "experiment/yaml.h"
+#include "experiment/validate.h"
+#include "yaml/yaml.h"
 
 /* Comes before the other checks: a later format may have keys that this one would call unknown. */
 static bool check_version(const struct node *root, struct error *err) {
@@ -40,7 +40,7 @@ struct experiment *experiment_parse(struct arena *arena, const char *path, struc
     FOR_EACH (override, overrides)
         if (root && root->kind == NODE_MAP)
             root = override_apply(arena, root, *override, err);
-    if (!root || !check_version(root, err) || !form_check(arena, &experiment_form, root, err))
+    if (!root || !check_version(root, err) || !validate_tree(arena, &experiment_form, root, err))
         return NULL;
     const struct node *name = node_get(root, "name"), *about = node_get(root, "about");
     struct experiment *experiment = NEW(arena, struct experiment);

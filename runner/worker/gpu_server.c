@@ -6,7 +6,7 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
-#include "experiment/contents.h"
+#include "bind/contents.h"
 #include "gpu/contention.h"
 #include "worker/requests.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
+#include "bind/contents.h"
 #include "compile/toolchain.h"
-#include "experiment/contents.h"
 #include "gpu/pipeline.h"
 
 struct life {
