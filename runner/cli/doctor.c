@@ -1,7 +1,7 @@
 #include "analysis/problems.h"
 #include "base/file.h"
 #include "cli/console.h"
-#include "engine/survey.h"
+#include "engine/inventory.h"
 #include "model/json.h"
 #include "report/machine_text.h"
 
@@ -19,7 +19,7 @@ static enum exit_status doctor(const struct arguments *arguments) {
         error_input(&err, "unexpected argument \"%s\"; did you mean --json %s?", path, path);
         return console_fail(&err);
     }
-    const struct machine *machine = survey_machine(arena, &err);
+    const struct machine *machine = inventory_take(arena, &err);
     if (!machine)
         return console_fail(&err);
     struct blob json = json_to_text(arena, json_from_layout(&machine_layout, machine));

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "compile/cache.h"
+#include "compile/build_key.h"
 #include "compile/defines.h"
 #include "compile/flags.h"
 #include "prepare/tokens.h"
@@ -165,7 +165,7 @@ const char *signatures_key(struct arena *arena, const struct compiler *compiler,
     shared.arch.is_ptx = true;
     if (signatures_stubs(scratch, request).data)
         shared = (struct build_request){.source = request->source, .kernels = request->kernels};
-    const char *key = cache_key(arena, compiler, &shared);
+    const char *key = build_key(arena, compiler, &shared);
     arena_destroy(scratch);
     return key;
 }

@@ -1,11 +1,16 @@
-/* The results document around the figures: what was run, and where. */
+/* The results of a run, from its start to its end. */
 #pragma once
 
-#include "engine/state.h"
+#include "builder/item.h"
+#include "plan/selection.h"
 
-/* Makes the document, and an item with an empty result for each chosen trial. */
-bool document_begin(struct run *run);
-/* Moves the settled items' results into it, and adds the findings. */
-void document_end(struct run *run, bool complete);
-/* Everything but the GPU. */
 void document_describe_host(struct arena *arena, struct environment *environment);
+/* Results without any trial, and without a GPU. */
+struct results *document_begin(struct arena *arena, const struct experiment *experiment,
+                               const struct plan *plan, const struct selection *selection);
+/* The trial at `index`, with the start of its result and without its partners. */
+struct item *document_new_item(struct arena *arena, const struct plan *plan, size_t index,
+                               const struct selection *selection, struct error *err);
+/* Adds the items that are settled, and the findings. */
+void document_end(struct arena *arena, struct results *results, struct items items,
+                  const struct selection *selection);

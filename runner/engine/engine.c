@@ -3,30 +3,61 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "compile/cache.h"
-#include "engine/builds.h"
+#include "builder/jit.h"
+#include "builder/listings.h"
+#include "builder/outcome.h"
+#include "builder/trial_builds.h"
 #include "engine/document.h"
 #include "engine/inputs.h"
-#include "engine/jit.h"
-#include "engine/listings.h"
-#include "engine/measure.h"
-#include "engine/outcome.h"
-#include "engine/versus.h"
+#include "engine/trial_source.h"
+#include "passes/baselines.h"
+#include "passes/checks.h"
+#include "passes/passes.h"
 #include "plan/measure_reader.h"
+#include "store/build_cache.h"
 
 /* A machine with no driver says so at once; with one, cuInit takes far longer than this. */
 enum { NO_DRIVER_MS = 5 };
 
+struct engine {
+    struct arena *arena;
+    struct engine_options options;
+    struct compilers compilers;
+    struct pool pool;
+    struct session session;
+    bool looked_for_gpu;
+    const struct device *device; /* NULL without a GPU */
+    const char *no_gpu;
+    struct support_images *support; /* NULL until they are built */
+};
+
+/* One experiment's way through the engine. */
+struct run {
+    struct engine *engine;
+    struct arena *arena;
+    const struct experiment *experiment;
+    struct plan *plan;
+    struct strings inputs;  /* that planning read */
+    struct item **by_index; /* NULL for a trial that no batch has had */
+    struct choice choice;
+    struct notifier notifier;
+    struct builder builder;
+    struct measurer measurer;
+    struct error *err;
+};
+
 struct engine *engine_create(const struct engine_options *options) {
     struct arena *arena = arena_create();
     struct engine *engine = NEW(arena, struct engine);
-    *engine =
-        (struct engine){arena, *options, .pool = {arena}, .session = {.device = options->device}};
+    *engine = (struct engine){.arena = arena,
+                              .options = *options,
+                              .pool = {.arena = arena},
+                              .session = {.device = options->device}};
     return engine;
 }
 
 void engine_destroy(struct engine *engine) {
-    pool_dismiss(&engine->pool);
+    pool_kill(&engine->pool);
     session_close(&engine->session);
     pool_stop(&engine->pool);
     arena_destroy(engine->arena);
@@ -41,8 +72,8 @@ struct flag_check {
 static void check_flags(void *context, struct arena *scratch, const struct trial *trial) {
     struct flag_check *check = context;
     struct flags flags;
-    check->failed = check->failed || !builds_translate(scratch, trial, device_assumed.capability,
-                                                       &flags, &check->err);
+    check->failed = check->failed || !trial_builds_flags(scratch, trial, device_assumed.capability,
+                                                         &flags, &check->err);
     if (check->next)
         check->next->visit(check->next->context, scratch, trial);
 }
@@ -66,7 +97,7 @@ static void warm_compilers(struct run *run) {
         compilers_choose(run->arena, engine->compilers, "nvrtc", 0, &ignored);
     if (!compiler || !run->plan)
         return;
-    size_t most = builds_parallelism(run->options, &run->plan->measure);
+    size_t most = builder_parallelism(engine->options.jobs, &run->plan->measure);
     size_t likely = 2 * run->plan->size + SUPPORT_MODULES;
     pool_warm(&engine->pool, compiler, likely < most ? likely : most);
 }
@@ -76,11 +107,11 @@ static bool find_gpu(struct run *run) {
     struct session *session = &engine->session;
     struct describe_reply reply;
     struct failure *failure;
-    if (!run->options->no_gpu && !session_open(session, run->err))
+    if (!run->engine->options.no_gpu && !session_open(session, run->err))
         return false;
     engine->compilers = compilers_find(engine->arena);
     engine->no_gpu = "--no-gpu was given";
-    if (run->options->no_gpu)
+    if (run->engine->options.no_gpu)
         return true;
     if (channel_wait(&session->worker.channel, 1, NO_DRIVER_MS) != 0)
         warm_compilers(run);
@@ -88,7 +119,8 @@ static bool find_gpu(struct run *run) {
         return false;
     engine->no_gpu = failure ? failure->message : NULL;
     if (failure)
-        return !run->options->require_gpu || error_machine(run->err, "no GPU: %s", engine->no_gpu);
+        return !run->engine->options.require_gpu ||
+               error_machine(run->err, "no GPU: %s", engine->no_gpu);
     if (session->device >= (int64_t)reply.devices.count)
         return error_machine(run->err, "there is no device %d: the driver sees %zu, counted from 0",
                              (int)session->device, reply.devices.count);
@@ -98,21 +130,19 @@ static bool find_gpu(struct run *run) {
 
 static void note_no_gpu(const struct run *run, bool uses_device) {
     const struct device *device = &device_assumed;
-    if (run->options->note)
-        run->options->note(arena_printf(
-            run->arena, "no GPU: %s.\n  Compiling only, with \"native\" taken as sm_%d%s.",
-            run->engine->no_gpu, (int)device->capability,
-            uses_device ? arena_printf(run->arena, ", sm_count as %d and l2_bytes as %d",
-                                       (int)device->sm_count, (int)device->l2_bytes)
-                        : ""));
+    notify(&run->notifier, "no GPU: %s.\n  Compiling only, with \"native\" taken as sm_%d%s.",
+           run->engine->no_gpu, (int)device->capability,
+           uses_device ? arena_printf(run->arena, ", sm_count as %d and l2_bytes as %d",
+                                      (int)device->sm_count, (int)device->l2_bytes)
+                       : "");
 }
 
 static bool check_outputs(const struct run *run) {
-    if (!run->options->outputs.count)
+    if (!run->engine->options.outputs.count)
         return true;
     struct strings inputs =
         inputs_of_plan(run->arena, run->experiment, run->plan, run->inputs, run->engine->compilers);
-    FOR_EACH (output, run->options->outputs)
+    FOR_EACH (output, run->engine->options.outputs)
         if (!inputs_spared(inputs, *output, run->err))
             return false;
     return true;
@@ -123,8 +153,7 @@ static bool make_plan(struct run *run) {
     struct engine *engine = run->engine;
     struct plan_reads reads;
     struct error assumed = {0};
-    struct plan *plan = engine_check(run->arena, run->experiment, NULL, &reads, &assumed);
-    run->plan = plan;
+    run->plan = engine_check(run->arena, run->experiment, NULL, &reads, &assumed);
     run->inputs = reads.paths;
     if ((run->plan || reads.device) && !engine->looked_for_gpu) {
         if (!find_gpu(run))
@@ -134,122 +163,211 @@ static bool make_plan(struct run *run) {
             note_no_gpu(run, reads.device);
     }
     *run->err = assumed;
-    run->device = engine->device ? engine->device : &device_assumed;
     if (engine->device && reads.device) {
-        run->plan = plan =
-            plan_expand(run->arena, run->experiment, run->device, NULL, &reads, run->err);
+        run->plan =
+            plan_expand(run->arena, run->experiment, engine->device, NULL, &reads, run->err);
         run->inputs = reads.paths;
     }
-    if (!plan)
+    if (!run->plan)
         return false;
-    engine->session.timeout_ns = plan->measure.timeout_ns;
+    engine->session.timeout_ns = run->plan->measure.timeout_ns;
     return check_outputs(run) &&
-           (run->options->code_only || plan_hash_data(run->arena, plan, run->err));
+           (run->engine->options.code_only || plan_hash_data(run->arena, run->plan, run->err));
 }
 
-static bool work(struct run *run) {
-    const struct engine_options *options = run->options;
-    if (!builds_run(run))
-        return false;
-    if (!options->stay_warm && !options->listings)
-        pool_dismiss(&run->engine->pool);
-    if ((!options->code_only && !outcome_bind(run)) || !jit_inspect_all(run))
-        return false;
-    versus_compare_code(run);
-    return options->code_only || measure_all(run);
+static struct builder new_builder(struct engine *engine, const struct measure *limits,
+                                  struct notifier *notifier, struct error *err) {
+    struct arena *arena = notifier->arena;
+    return (struct builder){.arena = arena,
+                            .pool = &engine->pool,
+                            .compilers = engine->compilers,
+                            .device = engine->device ? engine->device : &device_assumed,
+                            .has_gpu = engine->device != NULL,
+                            .limits = limits,
+                            .jobs = engine->options.jobs,
+                            .fresh = engine->options.fresh,
+                            .keeps_ptx = engine->options.listings || engine->options.keep,
+                            .cache = cache_open(arena),
+                            .artifacts = {.arena = arena},
+                            .header_paths = {.arena = arena},
+                            .notifier = notifier,
+                            .err = err};
 }
 
-/* listings_keep passes over the sources, by their real paths. So for that call, the sources are the
- * files in its folder that are inputs of any kind, under any name. */
-static bool keep_code(struct run *run) {
-    struct arena *arena = run->arena;
-    struct strings inputs =
-        inputs_of_plan(arena, run->experiment, run->plan, run->inputs, run->engine->compilers);
-    struct strings present = file_glob_in(arena, run->options->keep, "*");
-    struct pairs *sources = &run->results->experiment.sources, recorded = *sources;
-    *sources = (struct pairs){0};
-    FOR_EACH (path, present) {
-        if (!path_has_ending(*path, "ptx cubin sass log") || !inputs_find(inputs, *path))
+/* The source's next trials, less those that are done. */
+static bool next_batch(struct run *run, trial_source *source, struct items *batch) {
+    struct indexes chosen = {0};
+    if (!source(run->arena, &run->choice, &chosen, run->err))
+        return false;
+    *batch = (struct items){0};
+    FOR_EACH (index, chosen) {
+        struct item **item = &run->by_index[*index];
+        if (*item)
             continue;
-        LIST_ADD(arena, *sources, {.name = path_absolute(arena, *path), .value = ""});
-        if (run->options->note)
-            run->options->note(arena_printf(arena, "--keep leaves the input %s as it is", *path));
+        if (!(*item = document_new_item(run->arena, run->plan, *index, run->choice.selection,
+                                        run->err)))
+            return false;
+        LIST_ADD(run->arena, *batch, *item);
     }
-    bool ok = listings_keep(run);
-    *sources = recorded;
-    return ok;
+    FOR_EACH (item, *batch) {
+        const struct trial *trial = (*item)->trial;
+        (*item)->baseline = trial->baseline == NO_TRIAL ? NULL : run->by_index[trial->baseline];
+        (*item)->reference = trial->reference == NO_TRIAL ? NULL : run->by_index[trial->reference];
+        LIST_ADD(run->arena, run->choice.done, *item);
+    }
+    run->choice.batches++;
+    return true;
 }
 
-static bool show_code(struct run *run) {
-    return (!run->options->listings || listings_add(run)) &&
-           (!run->options->keep || keep_code(run));
+/* jitscope's own kernels are built beside the first batch, but missed only if something could run.
+ */
+static bool build_batch(struct run *run, struct items batch) {
+    struct engine *engine = run->engine;
+    struct artifact *support[SUPPORT_MODULES];
+    struct jobs first = {0};
+    bool runs = !engine->options.code_only,
+         needs_support = runs && engine->device && !engine->support;
+    bool lacks_nvrtc = needs_support && !builder_request_support(&run->builder, support, &first);
+    struct error why = *run->err;
+    if (!trial_builds_make(&run->builder, batch, runs, first))
+        return false;
+    FOR_EACH (item, batch)
+        if (lacks_nvrtc && (*item)->build)
+            return error_machine(run->err, "%s", why.message);
+    return !needs_support || lacks_nvrtc ||
+           (engine->support = builder_finish_support(&run->builder, engine->arena, support));
 }
 
-static bool any_timed(const struct run *run) {
-    FOR_EACH (item, run->items)
+static bool run_batch(struct run *run, struct items batch) {
+    struct engine *engine = run->engine;
+    struct builder *builder = &run->builder;
+    bool runs = !engine->options.code_only;
+    if (!build_batch(run, batch))
+        return false;
+    if (!engine->options.stay_warm && !engine->options.listings)
+        pool_kill(&engine->pool);
+    if ((runs && !outcome_bind(builder, run->plan, batch)) || !jit_inspect_all(builder, batch))
+        return false;
+    baselines_compare_code(run->arena, batch, run->plan->measure.metric);
+    run->measurer.support = engine->support;
+    return !runs || passes_run(&run->measurer, batch);
+}
+
+/* `batch` is the first. */
+static bool run_batches(struct run *run, trial_source *source, struct items batch) {
+    struct engine *engine = run->engine;
+    run->builder = new_builder(engine, &run->plan->measure, &run->notifier, run->err);
+    run->measurer = (struct measurer){.arena = run->arena,
+                                      .session = &engine->session,
+                                      .device = run->builder.device,
+                                      .measure = &run->plan->measure,
+                                      .random = run->notifier.start_ns,
+                                      .notifier = &run->notifier,
+                                      .err = run->err};
+    bool ok = true;
+    while (ok && batch.count)
+        ok = run_batch(run, batch) && next_batch(run, source, &batch);
+    checks_conclude(&run->measurer);
+    /* The worker takes longer to die than the reports take to write, so it starts now. */
+    if (!engine->options.stay_warm && engine->session.worker.pid)
+        process_kill(engine->session.worker.pid);
+    return ok && (!engine->options.stay_warm || session_release(&engine->session, true, run->err));
+}
+
+static void note_headers(struct run *run, struct pairs *sources) {
+    FOR_EACH (header, run->builder.headers) {
+        LIST_ADD(run->arena, run->inputs, header->name);
+        if (header->value && !pairs_get(*sources, header->name))
+            LIST_ADD(run->arena, *sources, *header);
+    }
+}
+
+static bool keep_code(struct run *run, const char *folder) {
+    struct strings inputs =
+        inputs_of_plan(run->arena, run->experiment, run->plan, run->inputs, run->engine->compilers);
+    struct strings present = file_glob_in(run->arena, folder, "*"), spared = {0};
+    FOR_EACH (path, present)
+        if (path_has_ending(*path, "ptx cubin sass log") && inputs_find(inputs, *path)) {
+            LIST_ADD(run->arena, spared, path_name(*path));
+            notify(&run->notifier, "--keep leaves the input %s as it is", *path);
+        }
+    return listings_keep(&run->builder, run->choice.done, folder, run->plan->case_count > 1,
+                         spared);
+}
+
+static bool any_timed(struct items items) {
+    FOR_EACH (item, items)
         if ((*item)->result->run)
             return true;
     return false;
 }
 
-static struct run new_run(struct engine *engine, struct arena *arena, struct error *err) {
-    uint64_t now_ns = clock_now_ns();
-    return (struct run){engine,
-                        &engine->options,
-                        arena,
-                        .cache = cache_open(arena),
-                        .artifacts = {arena},
-                        .headers = {arena},
-                        .start_ns = now_ns,
-                        .random = now_ns,
-                        .err = err};
+static struct results *run_plan(struct run *run) {
+    struct engine *engine = run->engine;
+    const struct engine_options *options = &engine->options;
+    struct items batch;
+    run->by_index = NEW_ARRAY(run->arena, struct item *, run->plan->size);
+    run->choice = (struct choice){.plan = run->plan, .selection = &options->selection};
+    if ((options->keep && !file_make_folder(options->keep, run->err)) ||
+        !next_batch(run, trial_source_all, &batch))
+        return NULL;
+    struct results *results =
+        document_begin(run->arena, run->experiment, run->plan, &options->selection);
+    results->complete = run_batches(run, trial_source_all, batch);
+    note_headers(run, &results->experiment.sources);
+    if (results->complete &&
+        (!options->listings || listings_add(&run->builder, run->choice.done, results)) &&
+        (!options->keep || keep_code(run, options->keep)))
+        *run->err = (struct error){0};
+    if (!results->complete && run->err->kind == ERROR_INPUT && !any_timed(run->choice.done))
+        return NULL;
+    results->warnings = run->notifier.warnings;
+    results->environment.gpu = layout_copy(run->arena, &device_layout, engine->device);
+    results->environment.gpu_state = run->measurer.state;
+    results->environment.no_gpu = engine->no_gpu ? arena_strdup(run->arena, engine->no_gpu) : NULL;
+    document_end(run->arena, results, run->choice.done, &options->selection);
+    return results;
 }
 
 struct results *engine_run(struct engine *engine, struct arena *arena,
                            const struct experiment *experiment, struct strings *inputs,
                            struct error *err) {
-    struct run run = new_run(engine, arena, err);
-    run.experiment = experiment;
-    const char *keep = engine->options.keep;
-    bool begun = make_plan(&run) && (!keep || file_make_folder(keep, err)) && document_begin(&run);
-    bool complete = begun && work(&run);
-    /* The worker takes longer to die than the reports take to write, so it starts now. */
-    if (!engine->options.stay_warm && engine->session.worker.pid)
-        process_kill(engine->session.worker.pid);
-    if (complete && show_code(&run))
-        *err = (struct error){0};
+    struct run run = {.engine = engine,
+                      .arena = arena,
+                      .experiment = experiment,
+                      .notifier = {.note = engine->options.note,
+                                   .progress = engine->options.progress,
+                                   .start_ns = clock_now_ns(),
+                                   .arena = arena},
+                      .err = err};
+    struct results *results = make_plan(&run) ? run_plan(&run) : NULL;
     if (inputs)
         *inputs = run.inputs;
-    if (!complete)
+    if (!results || !results->complete)
         session_close(&engine->session);
-    if (!begun || (!complete && err->kind == ERROR_INPUT && !any_timed(&run)))
-        return NULL;
-    document_end(&run, complete);
-    return run.results;
+    return results;
 }
 
-static const struct build *build_alone(struct run *run, const struct compiler *compiler,
+static const struct build *build_alone(struct builder *builder, const struct compiler *compiler,
                                        const struct build_request *request) {
     struct jobs jobs = {0};
-    const struct artifact *artifact = builds_request(run, compiler, request, &jobs);
-    return builds_make(run, jobs) ? artifact->job.build : NULL;
+    const struct artifact *artifact = builder_request(builder, compiler, request, &jobs);
+    return builder_make(builder, jobs) ? artifact->job.build : NULL;
 }
 
 bool engine_signature(struct engine *engine, struct arena *arena, struct build_request request,
                       struct signature *signature, struct error *err) {
-    struct run run = new_run(engine, arena, err);
-    struct plan limits = {.measure = measure_defaults};
-    run.plan = &limits;
-    run.results = layout_new(arena, &results_layout);
+    struct notifier silent = {.arena = arena};
+    struct builder builder = new_builder(engine, &measure_defaults, &silent, err);
     request.purpose = BUILD_SIGNATURE;
-    request.arch = (struct arch){(int)device_assumed.capability};
+    request.arch = (struct arch){.number = (int)device_assumed.capability};
     const struct compiler *compiler =
         compilers_choose(arena, compilers_find(arena), "nvrtc", 0, err);
-    const struct build *build = compiler ? build_alone(&run, compiler, &request) : NULL;
+    const struct build *build = compiler ? build_alone(&builder, compiler, &request) : NULL;
     /* Only a timed build needs a kernel, and so explains why there is none. */
     request.purpose = BUILD_TIMED;
     if (build && !build->failure && !build->signature.kernels.count)
-        build = build_alone(&run, compiler, &request);
+        build = build_alone(&builder, compiler, &request);
     if (!build)
         return false;
     if (build->failure)

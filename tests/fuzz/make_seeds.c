@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "builder/disassemble.h"
 #include "compile/toolchain.h"
-#include "inspect/disassemble.h"
 #include "model/json.h"
 
 static struct arena *arena;

@@ -6,8 +6,9 @@
 
 #include "base/file.h"
 #include "building.h"
-#include "compile/cache.h"
+#include "compile/build_key.h"
 #include "compile/signatures.h"
+#include "store/build_cache.h"
 
 static const char some_key[] = "0123456789abcdef0123456789abcdef";
 static const struct build some_build = {.image = {"code", 4}, .cacheable = true};
@@ -18,7 +19,7 @@ static struct cache *new_run(void) {
 }
 
 static const char *key_of(struct build_request request) {
-    return cache_key(test_arena, building_compiler("nvrtc"), &request);
+    return build_key(test_arena, building_compiler("nvrtc"), &request);
 }
 
 static bool hits(const char *key) {

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/toolkits.h"
+#include "builder/disassemble.h"
 #include "building.h"
-#include "inspect/disassemble.h"
 
 static const char source[] = "#include <cooperative_groups.h>\n"
                              "#include \"own.h\"\n"

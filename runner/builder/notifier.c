@@ -1,0 +1,31 @@
+#include "builder/notifier.h"
+
+#include "base/clock.h"
+
+void notify(const struct notifier *notifier, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    if (notifier->note)
+        notifier->note(arena_vprintf(notifier->arena, format, args));
+    va_end(args);
+}
+
+void notify_progress(const struct notifier *notifier, const char *format, ...) {
+    struct arena *scratch = arena_create();
+    va_list args;
+    va_start(args, format);
+    if (notifier->progress)
+        notifier->progress(arena_vprintf(scratch, format, args),
+                           clock_since_ns(notifier->start_ns));
+    va_end(args);
+    arena_destroy(scratch);
+}
+
+void notify_warning(struct notifier *notifier, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *warning = arena_vprintf(notifier->arena, format, args);
+    va_end(args);
+    if (!strings_contain(notifier->warnings, warning))
+        LIST_ADD(notifier->arena, notifier->warnings, warning);
+}
