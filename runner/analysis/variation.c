@@ -8,7 +8,7 @@
 static const double common_ns[] = {
     [TIMER_GATED_EVENTS] = 90, [TIMER_EVENTS] = 1000, [TIMER_HOST] = 1000};
 /* Where its buffers and its code happen to lie. */
-static const double placement_share = 0.002, placement_ns = 40;
+static const double placement_share = 0.002, placement_ns = 25;
 /* How quick the host is at launching, of which a step costs no more than this. */
 static const double launching_share = 0.05, most_launch_ns = 10e3;
 
