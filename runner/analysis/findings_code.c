@@ -4,32 +4,32 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/findings_rules.h"
+#include "analysis/rule.h"
 #include "base/units.h"
 
 /* The baseline's code, when it differs in ways worth listing: beside a debug build, all does. */
-static const struct code *other_code(const struct subject *subject) {
-    const struct code *ours = subject->result->code;
-    const struct code *theirs = subject->baseline ? subject->baseline->code : NULL;
+static const struct code *other_code(const struct rule_context *ctx) {
+    const struct code *ours = ctx->result->code;
+    const struct code *theirs = ctx->baseline ? ctx->baseline->code : NULL;
     if (!ours || !theirs || ours->debug != theirs->debug || text_equal(ours->hash, theirs->hash))
         return NULL;
     return theirs;
 }
 
-static bool have_mixes(const struct subject *subject, const struct mix **ours,
+static bool have_mixes(const struct rule_context *ctx, const struct mix **ours,
                        const struct mix **theirs) {
-    const struct code *other = other_code(subject);
-    *ours = other ? subject->result->code->mix : NULL;
+    const struct code *other = other_code(ctx);
+    *ours = other ? ctx->result->code->mix : NULL;
     *theirs = other ? other->mix : NULL;
     return *ours && *theirs;
 }
 
 /* How far the baseline is from the reference that this trial differs from; or if it is that
  * reference, from its own other launches. NaN when that is unknown. */
-static double baseline_error(const struct subject *subject) {
-    const struct check_figures *theirs = subject->baseline->check;
-    const char *reference = subject->result->check->reference;
-    if (text_equal(reference, subject->baseline->variant))
+static double baseline_error(const struct rule_context *ctx) {
+    const struct check_figures *theirs = ctx->baseline->check;
+    const char *reference = ctx->result->check->reference;
+    if (text_equal(reference, ctx->baseline->variant))
         return theirs && theirs->outcome == OUTCOME_REFERENCE ? fmax(theirs->max_abs, 0) : 0;
     if (!theirs || theirs->outcome == OUTCOME_UNCHECKED ||
         !text_equal(reference, theirs->reference))
@@ -39,40 +39,39 @@ static double baseline_error(const struct subject *subject) {
 
 /* An error beside a change reads as its cost. So it is given only when `is_only_change`, and the
  * baseline shows that it is not there without that change. */
-static void say_error(struct subject *subject, bool is_only_change) {
-    const struct check_figures *check = subject->result->check;
+static void say_error(struct rule_context *ctx, bool is_only_change) {
+    const struct check_figures *check = ctx->result->check;
     bool differs = check && (check->outcome == OUTCOME_CLOSE || check->outcome == OUTCOME_WRONG);
-    double without = differs && is_only_change ? baseline_error(subject) : NAN;
+    double without = differs && is_only_change ? baseline_error(ctx) : NAN;
     bool is_own_error = without == 0 || (differs && 4 * without < check->max_abs);
     if (check && check->outcome == OUTCOME_IDENTICAL) {
-        finding_say(subject, " The output is identical on these inputs.");
+        rule_say(ctx, " The output is identical on these inputs.");
     } else if (differs && !is_own_error) {
         if (!isnan(without))
-            finding_say(subject, " The output of %s differs too, without that.",
-                        subject->baseline->variant);
+            rule_say(ctx, " The output of %s differs too, without that.", ctx->baseline->variant);
     } else if (differs && isfinite(check->max_abs)) {
-        finding_say(subject, " The output differs from %s by up to %.2g",
-                    check->reference ? check->reference : "the reference", check->max_abs);
+        rule_say(ctx, " The output differs from %s by up to %.2g",
+                 check->reference ? check->reference : "the reference", check->max_abs);
         /* Beside an element near zero, a harmless error is millions of ulp. */
         if (isfinite(check->max_ulp) && !(check->max_rel > 10 * check->max_scaled))
-            finding_say(subject, ", and by up to %.0f ulp", check->max_ulp);
-        finding_say(subject, ".");
+            rule_say(ctx, ", and by up to %.0f ulp", check->max_ulp);
+        rule_say(ctx, ".");
     } else if (differs) {
-        finding_say(subject, " The output differs by more than any finite amount.");
+        rule_say(ctx, " The output differs by more than any finite amount.");
     } else if (!check || check->outcome == OUTCOME_UNCHECKED) {
-        finding_say(subject, " Its error was not measured.");
+        rule_say(ctx, " Its error was not measured.");
     }
 }
 
 /* An option that this trial has and its baseline lacks, or NULL. */
-static const char *new_option(const struct subject *subject, const char *prefix) {
-    const char *option = finding_option(subject->result, prefix);
-    return text_equal(option, finding_option(subject->baseline, prefix)) ? NULL : option;
+static const char *new_option(const struct rule_context *ctx, const char *prefix) {
+    const char *option = rule_option(ctx->result, prefix);
+    return text_equal(option, rule_option(ctx->baseline, prefix)) ? NULL : option;
 }
 
 /* Exact code uses some of these instructions too, as first guesses. So only a kind that the
  * baseline lacks altogether is news. */
-static struct strings new_approximations(const struct subject *subject, const struct mix *ours,
+static struct strings new_approximations(const struct rule_context *ctx, const struct mix *ours,
                                          const struct mix *theirs, const char *link) {
     const struct approximations *now = &ours->approximations, *before = &theirs->approximations;
     const struct {
@@ -91,16 +90,16 @@ static struct strings new_approximations(const struct subject *subject, const st
     struct strings found = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].is_new)
-            LIST_ADD(subject->arena, found,
-                     arena_printf(subject->arena, "%s %s %s", kinds[i].function, link,
+            LIST_ADD(ctx->arena, found,
+                     arena_printf(ctx->arena, "%s %s %s", kinds[i].function, link,
                                   kinds[i].instruction));
     return found;
 }
 
 /* Whether `flags` are all that the compiler got differently, and so must be what changed the code.
  */
-static bool are_only_change(const struct subject *subject, struct strings flags) {
-    const struct result *ours = subject->result, *theirs = subject->baseline;
+static bool are_only_change(const struct rule_context *ctx, struct strings flags) {
+    const struct result *ours = ctx->result, *theirs = ctx->baseline;
     if (!theirs->compile || !text_equal(ours->compile->compiler, theirs->compile->compiler) ||
         !text_equal(ours->settings.source_hash, theirs->settings.source_hash) ||
         !text_equal(ours->settings.kernel, theirs->settings.kernel))
@@ -114,66 +113,64 @@ static bool are_only_change(const struct subject *subject, struct strings flags)
     return true;
 }
 
-static bool explains_error(const struct subject *subject, struct strings flags) {
-    const struct trial_settings *ours = &subject->result->settings;
-    const struct trial_settings *theirs = &subject->baseline->settings;
-    return are_only_change(subject, flags) && subject->result->versus->same_launch &&
-           text_equal(pairs_join(subject->arena, ours->defines, " "),
-                      pairs_join(subject->arena, theirs->defines, " "));
+static bool explains_error(const struct rule_context *ctx, struct strings flags) {
+    const struct trial_settings *ours = &ctx->result->settings;
+    const struct trial_settings *theirs = &ctx->baseline->settings;
+    return are_only_change(ctx, flags) && ctx->result->versus->same_launch &&
+           text_equal(pairs_join(ctx->arena, ours->defines, " "),
+                      pairs_join(ctx->arena, theirs->defines, " "));
 }
 
-bool finding_fast_math(struct subject *subject) {
+static void find_fast_math(struct rule_context *ctx) {
     static const char *const options[] = {"--use_fast_math", "--prec-div=false",
                                           "--prec-sqrt=false"};
     const struct mix *ours, *theirs;
-    if (!have_mixes(subject, &ours, &theirs))
-        return false;
+    if (!have_mixes(ctx, &ours, &theirs))
+        return;
     struct strings flags = {0};
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (new_option(subject, options[i]) && finding_same_kernel(subject))
-            LIST_ADD(subject->arena, flags, options[i]);
-    struct strings swaps = new_approximations(subject, ours, theirs, flags.count ? "into" : "as");
+        if (new_option(ctx, options[i]) && rule_same_kernel(ctx))
+            LIST_ADD(ctx->arena, flags, options[i]);
+    struct strings swaps = new_approximations(ctx, ours, theirs, flags.count ? "into" : "as");
     if (flags.count && swaps.count)
-        finding_say(subject, "%s turned %s", finding_list(subject, flags),
-                    finding_list(subject, swaps));
-    else if (flags.count && are_only_change(subject, flags))
-        finding_say(subject, "%s changed the code, with no new kind of approximation in it",
-                    finding_list(subject, flags));
+        rule_say(ctx, "%s turned %s", rule_list(ctx, flags), rule_list(ctx, swaps));
+    else if (flags.count && are_only_change(ctx, flags))
+        rule_say(ctx, "%s changed the code, with no new kind of approximation in it",
+                 rule_list(ctx, flags));
     else if (swaps.count)
-        finding_say(subject, "unlike %s, it computes %s", subject->baseline->variant,
-                    finding_list(subject, swaps));
+        rule_say(ctx, "unlike %s, it computes %s", ctx->baseline->variant, rule_list(ctx, swaps));
     else
-        return false;
-    finding_say(subject, ": %s.", finding_lengths(subject));
-    say_error(subject, !flags.count || explains_error(subject, flags));
-    return finding_suggest_diff(subject);
+        return;
+    rule_say(ctx, ": %s.", rule_lengths(ctx));
+    say_error(ctx, !flags.count || explains_error(ctx, flags));
+    ctx->next_step = NEXT_DIFF;
 }
 
-bool finding_fma(struct subject *subject) {
+static void find_fma(struct rule_context *ctx) {
     const struct mix *ours, *theirs;
-    if (!have_mixes(subject, &ours, &theirs) || ours->fma == theirs->fma)
-        return false;
+    if (!have_mixes(ctx, &ours, &theirs) || ours->fma == theirs->fma)
+        return;
     int64_t now = ours->fp32 + ours->fp64, before = theirs->fp32 + theirs->fp64;
-    bool is_off = text_equal(finding_option(subject->result, "--fmad"), "--fmad=false");
-    bool was_off = text_equal(finding_option(subject->baseline, "--fmad"), "--fmad=false");
+    bool is_off = text_equal(rule_option(ctx->result, "--fmad"), "--fmad=false");
+    bool was_off = text_equal(rule_option(ctx->baseline, "--fmad"), "--fmad=false");
     /* Without the flag, the sign is the same work done by none on one side and some on the other.
      */
     bool is_same_work = (!ours->fma || !theirs->fma) && now + ours->fma == before + theirs->fma;
     if (is_off == was_off && !is_same_work)
-        return false;
+        return;
     if (is_off != was_off)
-        finding_say(subject, is_off ? "--fmad=false keeps multiplies and adds apart: "
-                                    : "multiplies and adds may be fused, and then round once: ");
+        rule_say(ctx, is_off ? "--fmad=false keeps multiplies and adds apart: "
+                             : "multiplies and adds may be fused, and then round once: ");
     else
-        finding_say(subject, "it has ");
-    finding_say(subject, "%s among %s, against %" PRId64 " among %" PRId64 " in %s.",
-                finding_count(subject, ours->fma, "fused multiply-add"),
-                finding_count(subject, now, "floating-point instruction"), theirs->fma, before,
-                subject->baseline->variant);
-    say_error(subject, is_off == was_off ||
-                           explains_error(subject, strings_of((const char *[]){
-                                                       "--fmad=false", "--fmad=true", NULL})));
-    return finding_suggest_diff(subject);
+        rule_say(ctx, "it has ");
+    rule_say(ctx, "%s among %s, against %" PRId64 " among %" PRId64 " in %s.",
+             units_count(ctx->arena, ours->fma, "fused multiply-add"),
+             units_count(ctx->arena, now, "floating-point instruction"), theirs->fma, before,
+             ctx->baseline->variant);
+    say_error(ctx, is_off == was_off ||
+                       explains_error(
+                           ctx, strings_of((const char *[]){"--fmad=false", "--fmad=true", NULL})));
+    ctx->next_step = NEXT_DIFF;
 }
 
 /* sinf has FP64 of its own, and printf promotes floats, but neither does both. */
@@ -182,67 +179,51 @@ static bool computes_floats_as_doubles(const struct result *result) {
     return mix && mix->promotions > 0 && mix->fp64 > 0;
 }
 
-bool finding_fp64(struct subject *subject) {
-    if (!computes_floats_as_doubles(subject->result) ||
-        computes_floats_as_doubles(subject->baseline))
-        return false;
-    const struct mix *mix = subject->result->code->mix;
-    finding_say(subject,
-                "it has %s from float to double and %s. If that is not meant, look for a "
-                "literal without its f, such as 0.5, or a double function.",
-                finding_count(subject, mix->promotions, "conversion"),
-                finding_count(subject, mix->fp64, "FP64 instruction"));
-    return finding_suggest_diff(subject);
+static void find_fp64(struct rule_context *ctx) {
+    if (!computes_floats_as_doubles(ctx->result) || computes_floats_as_doubles(ctx->baseline))
+        return;
+    const struct mix *mix = ctx->result->code->mix;
+    rule_say(ctx,
+             "it has %s from float to double and %s. If that is not meant, look for a literal "
+             "without its f, such as 0.5, or a double function.",
+             units_count(ctx->arena, mix->promotions, "conversion"),
+             units_count(ctx->arena, mix->fp64, "FP64 instruction"));
+    ctx->next_step = NEXT_DIFF;
 }
 
-bool finding_spills(struct subject *subject) {
-    const struct code *code = subject->result->code;
-    const struct code *theirs = subject->baseline ? subject->baseline->code : NULL;
+static void find_spills(struct rule_context *ctx) {
+    const struct code *code = ctx->result->code;
+    const struct code *theirs = ctx->baseline ? ctx->baseline->code : NULL;
     if (!code || code->debug || !(code->spill_bytes > 0) ||
         (theirs && theirs->spill_bytes == code->spill_bytes))
-        return false;
-    finding_say(subject,
-                "with %s a thread it spills to local memory: %.0f bytes of stores and %.0f "
-                "of loads.",
-                finding_count(subject, code->registers, "register"), code->spill_store_bytes,
-                code->spill_load_bytes);
+        return;
+    rule_say(ctx,
+             "with %s a thread it spills to local memory: %.0f bytes of stores and %.0f of loads.",
+             units_count(ctx->arena, code->registers, "register"), code->spill_store_bytes,
+             code->spill_load_bytes);
     if (theirs && theirs->spill_bytes == 0)
-        finding_say(subject, " With %" PRId64 ", %s spills nothing.", theirs->registers,
-                    subject->baseline->variant);
-    const char *cap = finding_option(subject->result, "--maxrregcount");
-    if (cap) {
-        finding_say(subject, " Try a higher cap than %s.", cap);
-        return true;
-    }
-    finding_say(subject, " Look for STL and LDL.");
-    return finding_suggest_diff(subject);
+        rule_say(ctx, " With %" PRId64 ", %s spills nothing.", theirs->registers,
+                 ctx->baseline->variant);
+    const char *cap = rule_option(ctx->result, "--maxrregcount");
+    if (cap)
+        rule_say(ctx, " Try a higher cap than %s.", cap);
+    else
+        rule_say(ctx, " Look for STL and LDL.");
+    ctx->next_step = cap ? NEXT_NOTHING : NEXT_DIFF;
 }
 
-bool finding_local_memory(struct subject *subject) {
+static void find_local_memory(struct rule_context *ctx) {
     const struct mix *ours, *theirs;
-    const struct code *code = subject->result->code;
-    if (!have_mixes(subject, &ours, &theirs) || code->spill_bytes > 0 || ours->local_loads == 0 ||
+    const struct code *code = ctx->result->code;
+    if (!have_mixes(ctx, &ours, &theirs) || code->spill_bytes > 0 || ours->local_loads == 0 ||
         theirs->local_loads > 0)
-        return false;
-    finding_say(subject,
-                "it keeps %" PRId64 " bytes a thread in local memory, with %s and %s, where "
-                "%s has none. Look for an array that is indexed at run time.",
-                code->stack_bytes, finding_count(subject, ours->local_loads, "load"),
-                finding_count(subject, ours->local_stores, "store"), subject->baseline->variant);
-    return finding_suggest_diff(subject);
-}
-
-bool finding_no_shared(struct subject *subject) {
-    const struct trial_settings *settings = &subject->result->settings;
-    const struct code *code = subject->result->code;
-    if (!code || !code->mix || code->mix->shared_loads == 0 || code->shared_bytes > 0 ||
-        settings->shared > 0 || settings->steps > 0 || settings->grid[0] == 0)
-        return false;
-    finding_say(
-        subject,
-        "it loads from shared memory, but declares none and is launched with none. If it has "
-        "an `extern __shared__` array, give that array's bytes as `shared`.");
-    return true;
+        return;
+    rule_say(ctx,
+             "it keeps %" PRId64 " bytes a thread in local memory, with %s and %s, where %s has "
+                                 "none. Look for an array that is indexed at run time.",
+             code->stack_bytes, units_count(ctx->arena, ours->local_loads, "load"),
+             units_count(ctx->arena, ours->local_stores, "store"), ctx->baseline->variant);
+    ctx->next_step = NEXT_DIFF;
 }
 
 struct widest {
@@ -256,98 +237,95 @@ static struct widest widest_of(const struct widths *widths) {
     struct widest widest = {0};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > 0)
-            widest = (struct widest){8 << i, counts[i], widest.total + counts[i]};
+            widest = (struct widest){
+                .bits = 8 << i, .count = counts[i], .total = widest.total + counts[i]};
     return widest;
 }
 
-static void say_width(struct subject *subject, const char *noun, const struct widths *ours,
+static void say_width(struct rule_context *ctx, const char *noun, const struct widths *ours,
                       const struct widths *theirs) {
     struct widest now = widest_of(ours), before = widest_of(theirs);
     if (!now.bits || !before.bits || now.bits == before.bits)
         return;
-    finding_say(subject, "%s%s %s from %d to %d bits (%" PRId64 " of its %" PRId64 ")",
-                subject->text.size ? ", and " : "", noun,
-                now.bits > before.bits ? "widened" : "narrowed", before.bits, now.bits, now.count,
-                now.total);
+    rule_say(ctx, "%s%s %s from %d to %d bits (%" PRId64 " of its %" PRId64 ")",
+             ctx->text.size ? ", and " : "", noun, now.bits > before.bits ? "widened" : "narrowed",
+             before.bits, now.bits, now.count, now.total);
 }
 
-bool finding_widths(struct subject *subject) {
+static void find_widths(struct rule_context *ctx) {
     const struct mix *ours, *theirs;
     /* Exact maths functions load from tables, which are not what the reader would think of. */
-    if (!have_mixes(subject, &ours, &theirs) || new_option(subject, "--use_fast_math"))
-        return false;
-    say_width(subject, "loads", &ours->loads, &theirs->loads);
-    say_width(subject, "stores", &ours->stores, &theirs->stores);
-    if (subject->text.size == 0)
-        return false;
-    finding_say(subject, ".");
-    return finding_suggest_diff(subject);
+    if (!have_mixes(ctx, &ours, &theirs) || new_option(ctx, "--use_fast_math"))
+        return;
+    say_width(ctx, "loads", &ours->loads, &theirs->loads);
+    say_width(ctx, "stores", &ours->stores, &theirs->stores);
+    if (ctx->text.size == 0)
+        return;
+    rule_say(ctx, ".");
+    ctx->next_step = NEXT_DIFF;
 }
 
-bool finding_readonly_loads(struct subject *subject) {
+static void find_readonly_loads(struct rule_context *ctx) {
     const struct mix *ours, *theirs;
-    if (!have_mixes(subject, &ours, &theirs) || ours->readonly_loads == 0 ||
-        theirs->readonly_loads > 0)
-        return false;
+    if (!have_mixes(ctx, &ours, &theirs) || ours->readonly_loads == 0 || theirs->readonly_loads > 0)
+        return;
     int64_t loads = widest_of(&ours->loads).total;
     if (loads != widest_of(&theirs->loads).total)
-        return false;
-    finding_say(subject,
-                "it marks %" PRId64 " of its %s as read-only (LDG.CONSTANT), which frees "
-                "the compiler to move them past stores; %s marks none.",
-                ours->readonly_loads, finding_count(subject, loads, "load"),
-                subject->baseline->variant);
-    return finding_suggest_diff(subject);
+        return;
+    rule_say(ctx,
+             "it marks %" PRId64 " of its %s as read-only (LDG.CONSTANT), which frees the compiler "
+                                 "to move them past stores; %s marks none.",
+             ours->readonly_loads, units_count(ctx->arena, loads, "load"), ctx->baseline->variant);
+    ctx->next_step = NEXT_DIFF;
 }
 
-static void say_limit(struct subject *subject, const struct result *result) {
+static void say_limit(struct rule_context *ctx, const struct result *result) {
     const struct code *code = result->code;
     const int64_t *block = result->settings.block;
     const char *limit = code->occupancy->limit;
     if (text_equal(limit, "registers"))
-        finding_say(subject, "%" PRId64 " registers a thread", code->registers);
+        rule_say(ctx, "%" PRId64 " registers a thread", code->registers);
     else if (text_equal(limit, "shared memory"))
-        finding_say(subject, "%s of shared memory a block",
-                    units_bytes(subject->arena,
-                                (double)code->shared_bytes + (double)result->settings.shared));
+        rule_say(
+            ctx, "%s of shared memory a block",
+            units_bytes(ctx->arena, (double)code->shared_bytes + (double)result->settings.shared));
     else
-        finding_say(subject, "a block size of %.0f",
-                    (double)block[0] * (double)block[1] * (double)block[2]);
+        rule_say(ctx, "a block size of %.0f",
+                 (double)block[0] * (double)block[1] * (double)block[2]);
 }
 
-bool finding_occupancy(struct subject *subject) {
+static void find_occupancy(struct rule_context *ctx) {
     static const double least_change = 0.1;
-    const struct result *result = subject->result, *baseline = subject->baseline;
+    const struct result *result = ctx->result, *baseline = ctx->baseline;
     if (!baseline || !result->code || !baseline->code || result->code->debug ||
-        baseline->code->debug || !finding_same_kernel(subject))
-        return false;
+        baseline->code->debug || !rule_same_kernel(ctx))
+        return;
     const struct occupancy *ours = result->code->occupancy, *theirs = baseline->code->occupancy;
     if (!ours || !theirs || !(fabs(ours->share - theirs->share) >= least_change))
-        return false;
+        return;
     bool fell = ours->share < theirs->share;
-    finding_say(subject, "occupancy %s from %.0f%% to %.0f%%; %s", fell ? "fell" : "rose",
-                theirs->share * 100, ours->share * 100, fell ? "it" : baseline->variant);
-    finding_say(subject, " is limited by ");
-    say_limit(subject, fell ? result : baseline);
+    rule_say(ctx, "occupancy %s from %.0f%% to %.0f%%; %s", fell ? "fell" : "rose",
+             theirs->share * 100, ours->share * 100, fell ? "it" : baseline->variant);
+    rule_say(ctx, " is limited by ");
+    say_limit(ctx, fell ? result : baseline);
     const struct versus *versus = result->versus;
     bool is_timed = versus->metric == METRIC_RUN && versus->verdict != VERDICT_UNCLEAR;
     if (is_timed && versus->verdict != (fell ? VERDICT_SLOWER : VERDICT_FASTER))
-        finding_say(subject, ". It is no %s for that.", fell ? "slower" : "faster");
+        rule_say(ctx, ". It is no %s for that.", fell ? "slower" : "faster");
     else if (!fell)
-        finding_say(subject, ".");
+        rule_say(ctx, ".");
     else if (text_equal(ours->limit, "registers"))
-        finding_say(subject, ". Try -maxrregcount or __launch_bounds__, and watch for spills.");
+        rule_say(ctx, ". Try -maxrregcount or __launch_bounds__, and watch for spills.");
     else if (text_equal(ours->limit, "shared memory"))
-        finding_say(subject, ". Try less shared memory a block.");
+        rule_say(ctx, ". Try less shared memory a block.");
     else
-        finding_say(subject, ". Try another block size.");
-    return true;
+        rule_say(ctx, ". Try another block size.");
 }
 
 /* The kind of instruction whose count changed most, or NULL. */
-static const char *largest_change(const struct subject *subject) {
+static const char *largest_change(const struct rule_context *ctx) {
     const struct mix *ours, *theirs;
-    if (!have_mixes(subject, &ours, &theirs))
+    if (!have_mixes(ctx, &ours, &theirs))
         return NULL;
     const struct {
         const char *name;
@@ -371,31 +349,47 @@ static const char *largest_change(const struct subject *subject) {
             most = i;
     if (kinds[most].now == kinds[most].before)
         return NULL;
-    return arena_printf(subject->arena, " (%s: %" PRId64 " against %" PRId64 ")", kinds[most].name,
+    return arena_printf(ctx->arena, " (%s: %" PRId64 " against %" PRId64 ")", kinds[most].name,
                         kinds[most].now, kinds[most].before);
 }
 
-bool finding_other_code(struct subject *subject) {
+static void find_other_code(struct rule_context *ctx) {
     /* In a sweep every trial's code differs, and the table has these figures. */
     enum { MAX_TRIALS = 12 };
-    const struct code *ours = subject->result->code, *theirs = other_code(subject);
-    if (!theirs || subject->case_size > MAX_TRIALS)
-        return false;
-    const char *change = largest_change(subject);
-    finding_say(subject, "the machine code differs from %s's: %s%s", subject->baseline->variant,
-                finding_lengths(subject), change ? change : "");
+    const struct code *ours = ctx->result->code, *theirs = other_code(ctx);
+    if (!theirs || ctx->case_size > MAX_TRIALS)
+        return;
+    const char *change = largest_change(ctx);
+    rule_say(ctx, "the machine code differs from %s's: %s%s", ctx->baseline->variant,
+             rule_lengths(ctx), change ? change : "");
     if (ours->registers != theirs->registers)
-        finding_say(subject, ", %" PRId64 " registers against %" PRId64, ours->registers,
-                    theirs->registers);
+        rule_say(ctx, ", %" PRId64 " registers against %" PRId64, ours->registers,
+                 theirs->registers);
     if (ours->shared_bytes != theirs->shared_bytes)
-        finding_say(subject, ", %" PRId64 " bytes of shared memory against %" PRId64,
-                    ours->shared_bytes, theirs->shared_bytes);
-    finding_say(subject, ".");
-    const struct versus *versus = subject->result->versus;
+        rule_say(ctx, ", %" PRId64 " bytes of shared memory against %" PRId64, ours->shared_bytes,
+                 theirs->shared_bytes);
+    rule_say(ctx, ".");
+    const struct versus *versus = ctx->result->versus;
     if (versus->metric == METRIC_RUN &&
         (versus->verdict == VERDICT_FASTER || versus->verdict == VERDICT_SLOWER))
-        finding_say(subject, " These figures do not show why it is %s%s.",
-                    verdict_names[versus->verdict],
-                    versus->same_launch ? "" : ", and its launch differs too");
-    return finding_suggest_diff(subject);
+        rule_say(ctx, " These figures do not show why it is %s%s.", verdict_names[versus->verdict],
+                 versus->same_launch ? "" : ", and its launch differs too");
+    ctx->next_step = NEXT_DIFF;
 }
+
+const struct rule code_rules[] = {
+    {"fast-math", find_fast_math, RULE_EXPLAINS},
+    {"fma", find_fma, RULE_EXPLAINS},
+    {"fp64", find_fp64, RULE_EXPLAINS | RULE_SAID_ONCE},
+    {"spills", find_spills, RULE_EXPLAINS},
+    {"local-memory", find_local_memory, RULE_EXPLAINS},
+    {"widths", find_widths, RULE_EXPLAINS},
+    {"read-only-loads", find_readonly_loads, RULE_EXPLAINS},
+    {"occupancy", find_occupancy, RULE_EXPLAINS},
+    {NULL},
+};
+
+const struct rule fallback_code_rules[] = {
+    {"other-code", find_other_code, RULE_LAST_RESORT},
+    {NULL},
+};

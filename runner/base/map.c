@@ -36,3 +36,10 @@ void map_put(struct map *map, const char *key, const void *value) {
     map->count += !slot->key;
     *slot = (struct map_slot){.key = key, .value = value};
 }
+
+void *map_ensure(struct map *map, const char *key, size_t size) {
+    void *value = map_get(map, key);
+    if (!value)
+        map_put(map, key, value = arena_alloc(map->arena, 1, size));
+    return value;
+}

@@ -106,6 +106,10 @@ const char *text_shell_word(struct arena *arena, const char *word) {
     return arena_printf(arena, "'%s'", text_join(arena, text_split(arena, word, '\''), "'\\''"));
 }
 
+void text_add_word(struct text *text, const char *word) {
+    text_printf(text, " %s", text_shell_word(text->arena, word));
+}
+
 struct strings text_split(struct arena *arena, const char *string, char separator) {
     struct strings pieces = {0};
     for (;;) {

@@ -36,6 +36,8 @@ char *text_trim(struct arena *arena, const char *string);
 char *text_blank(struct arena *arena, const char *string, const char *characters);
 /* `word` as a POSIX shell reads it back: in single quotes, unless it needs none. */
 const char *text_shell_word(struct arena *arena, const char *word);
+/* Appends a space, then `word` as text_shell_word gives it. */
+void text_add_word(struct text *text, const char *word);
 /* The pieces between separators, empty ones included. */
 struct strings text_split(struct arena *arena, const char *string, char separator);
 const char *text_join(struct arena *arena, struct strings strings, const char *separator);

@@ -39,3 +39,7 @@ const char *units_cuda_version(struct arena *arena, int64_t version) {
 const char *units_plural(double count) {
     return count == 1 ? "" : "s";
 }
+
+const char *units_count(struct arena *arena, int64_t count, const char *noun) {
+    return arena_printf(arena, "%lld %s%s", (long long)count, noun, units_plural((double)count));
+}

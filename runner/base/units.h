@@ -11,5 +11,7 @@ const char *units_bytes(struct arena *arena, double bytes);
 const char *units_factor(struct arena *arena, double factor);
 /* "12.8" for 12080. */
 const char *units_cuda_version(struct arena *arena, int64_t version);
+/* "3 loads", "1 load". */
+const char *units_count(struct arena *arena, int64_t count, const char *noun);
 /* "s" unless `count` is 1. */
 const char *units_plural(double count);

@@ -9,6 +9,7 @@
 #include "cli/history.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
+#include "report/next_step.h"
 
 static const struct option run_options[] = {
     {"only", "GLOB", "Run only the trials whose names match; their baselines come along.", true},
@@ -70,8 +71,7 @@ static void drop_replacing_outputs(struct arguments *arguments) {
 }
 
 /* So that the history knows of a run that was interrupted before it had any results. */
-static const struct results *empty_results(struct arena *arena,
-                                           const struct experiment *experiment) {
+static struct results *empty_results(struct arena *arena, const struct experiment *experiment) {
     struct results *results = layout_new(arena, &results_layout);
     results->format = RESULTS_FORMAT;
     results->experiment.name = experiment->name;
@@ -83,12 +83,13 @@ static enum exit_status run_once(struct arena *arena, const struct arguments *ar
                                  struct engine *engine, struct strings *inputs) {
     struct error err, ended;
     const struct experiment *experiment = session_experiment(arena, arguments, &ended);
-    const struct results *results =
+    struct results *results =
         experiment ? engine_run(engine, arena, experiment, inputs, &ended) : NULL;
     if (!results && experiment && ended.kind == ERROR_INTERRUPTED)
         results = empty_results(arena, experiment);
     if (!results)
         return console_fail(&ended);
+    findings_add(arena, results, next_step_command);
     struct arguments own = *arguments;
     own.arena = arena;
     if (!results->complete && !any_timed(results))

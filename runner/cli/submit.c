@@ -34,10 +34,6 @@ struct job {
     int64_t shards;
 };
 
-static void add_word(struct text *out, const char *word) {
-    text_printf(out, " %s", text_shell_word(out->arena, word));
-}
-
 static bool is_in(const struct option *option, const struct option *group) {
     while (group->name && group != option)
         group++;
@@ -53,8 +49,8 @@ static void add_options(struct text *out, const struct arguments *arguments,
             continue;
         const char *value =
             group == output_options ? path_absolute(out->arena, given->value) : given->value;
-        add_word(out, option->value ? arena_printf(out->arena, "--%s=%s", option->name, value)
-                                    : arena_printf(out->arena, "--%s", option->name));
+        text_add_word(out, option->value ? arena_printf(out->arena, "--%s=%s", option->name, value)
+                                         : arena_printf(out->arena, "--%s", option->name));
     }
 }
 
@@ -82,7 +78,7 @@ static const char *script_of(struct arena *arena, const struct job *job) {
     text_add(&out, option_value(arguments, "json") ? "" : " --json \"$folder/results.json\"");
     text_add(&out, "\n    ;;\nesac\n\nsubmit() {\n    sbatch --job-name=jitscope");
     FOR_EACH (word, arguments->passed_on)
-        add_word(&out, *word);
+        text_add_word(&out, *word);
     text_printf(
         &out,
         " --parsable --chdir=\"$folder\" \"$@\"\n}\n\n"

@@ -1,6 +1,5 @@
 #include "engine/document.h"
 
-#include "analysis/findings.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -116,5 +115,4 @@ void document_end(struct run *run, bool complete) {
     if (selection->shards)
         LIST_ADD(run->arena, results->shards,
                  {selection->shard, selection->shards, results->environment});
-    findings_add(run->arena, results);
 }

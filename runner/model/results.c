@@ -102,7 +102,7 @@ LAYOUT(versus_layout, FIELD_REQUIRED(baseline), FIELD_OF(ENUM, metric, metric_na
 #undef SELF
 
 #define SELF struct finding
-static LAYOUT(finding_layout, FIELD_REQUIRED(rule), FIELD_REQUIRED(text));
+static LAYOUT(finding_layout, FIELD_REQUIRED(rule), FIELD_REQUIRED(text), FIELD(STRING, command));
 #undef SELF
 
 #define SELF struct result

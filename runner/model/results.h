@@ -192,6 +192,7 @@ struct versus {
 
 struct finding {
     const char *rule, *text; /* the text does not start with the trial's name */
+    const char *command;     /* to try next, or NULL. The text ends with two spaces and this */
 };
 
 struct result {

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/findings.h"
 #include "analysis/mismatch.h"
 #include "base/map.h"
 #include "base/unicode.h"
@@ -102,11 +103,6 @@ static const char *failure_kind(struct arena *arena, const struct result *result
         if (!isdigit((unsigned char)*at) || result->status == STATUS_COMPILE_FAILED)
             text_append(&kind, at, 1);
     return text_string(&kind);
-}
-
-static bool is_about_output(const struct finding *finding) {
-    return text_equal(finding->rule, "biased") || text_equal(finding->rule, "other-inputs") ||
-           text_equal(finding->rule, "unrepeatable");
 }
 
 static void say_status(struct groups *groups, const struct result *result) {
@@ -217,7 +213,7 @@ struct notes notes_of_case(struct arena *arena, struct trials trials, struct row
     FOR_EACH (result, rows)
         FOR_EACH (finding, (*result)->findings)
             say(&groups, *result, (struct block){"finding", .text = finding->text},
-                is_about_output(finding) ? finding->rule : NULL);
+                findings_are_joined(finding->rule) ? finding->rule : NULL);
     left_out += collect(&groups, &notes, trials.count, brief);
     if (left_out)
         LIST_ADD(arena, notes,

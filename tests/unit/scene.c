@@ -57,7 +57,7 @@ void scene_make_same_code(struct scene scene) {
 }
 
 const char *scene_finding(struct scene scene, const struct result *result, const char *rule) {
-    findings_add(test_arena, scene.results);
+    findings_add(test_arena, scene.results, next_step_command);
     FOR_EACH (finding, result->findings)
         if (text_equal(finding->rule, rule))
             return finding->text;

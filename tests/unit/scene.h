@@ -1,7 +1,7 @@
 /* Made-up results for the tests of findings: a baseline, and a trial that a test then changes. */
 #pragma once
 
-#include "analysis/findings.h"
+#include "report/next_step.h"
 #include "support.h"
 
 struct scene {
