@@ -30,58 +30,51 @@ static enum verdict judge(struct estimate before, struct estimate after, struct 
     return fabs(after.ns - before.ns) <= allowance ? VERDICT_SAME : VERDICT_UNCLEAR;
 }
 
-static struct shift *add_shift(struct arena *arena, struct match *match, const char *figure,
-                               double before_ns, double after_ns) {
+static struct time_change *add_change(struct arena *arena, struct match *match, const char *figure,
+                                      double before_ns, double after_ns) {
     if (isnan(before_ns) || isnan(after_ns))
         return NULL;
     double ratio = before_ns > 0 && after_ns > 0 ? after_ns / before_ns : NAN;
-    LIST_ADD(arena, match->shifts, {figure, before_ns, after_ns, ratio});
-    return &match->shifts.items[match->shifts.count - 1];
+    LIST_ADD(arena, match->changes,
+             {.figure = figure, .before_ns = before_ns, .after_ns = after_ns, .ratio = ratio});
+    return &match->changes.items[match->changes.count - 1];
 }
 
-static void shift_run(struct arena *arena, struct match *match, double threshold) {
+static void compare_run_time(struct arena *arena, struct match *match, double threshold) {
     struct estimate before = ranking_figure(match->before, METRIC_RUN),
                     after = ranking_figure(match->after, METRIC_RUN);
-    struct shift *shift = add_shift(arena, match, "run", before.ns, after.ns);
-    if (!shift)
+    struct time_change *change = add_change(arena, match, "run", before.ns, after.ns);
+    if (!change)
         return;
     enum timer timer = match->after->run->timer;
     bool wrong =
         status_is_failure(match->before->status) || status_is_failure(match->after->status);
-    shift->unjudged = wrong                                ? "wrong output"
-                      : timer != match->before->run->timer ? "another timer"
-                                                           : NULL;
-    shift->decides = !shift->unjudged;
-    if (shift->decides)
-        shift->verdict = judge(before, after, run_noise[timer], threshold);
+    change->unjudged = wrong                                ? "wrong output"
+                       : timer != match->before->run->timer ? "another timer"
+                                                            : NULL;
+    change->decides = !change->unjudged;
+    if (change->decides)
+        change->verdict = judge(before, after, run_noise[timer], threshold);
 }
 
-static void shift_startup(struct arena *arena, struct match *match,
-                          const struct experiment_info *experiment) {
+static void compare_startup(struct arena *arena, struct match *match,
+                            const struct experiment_info *experiment) {
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         struct estimate before = match->before->startup->phases[phase],
                         after = match->after->startup->phases[phase];
         const char *name = arena_printf(arena, "startup %s", phase_names[phase]);
-        struct shift *shift = add_shift(arena, match, name, before.ns, after.ns);
-        if (!shift)
+        struct time_change *change = add_change(arena, match, name, before.ns, after.ns);
+        if (!change)
             continue;
-        shift->decides =
+        change->decides =
             experiment->metric != METRIC_RUN && phase == ranking_phase(experiment->metric);
         bool steady = phase == PHASE_TOTAL || phase == PHASE_COMPILE;
-        shift->verdict =
+        change->verdict =
             judge(before, after, steady ? total_noise : phase_noise, experiment->threshold);
     }
 }
 
-static void shift_figures(struct arena *arena, struct match *match,
-                          const struct experiment_info *experiment) {
-    const struct result *a = match->before, *b = match->after;
-    shift_run(arena, match, experiment->threshold);
-    if (a->startup && b->startup)
-        shift_startup(arena, match, experiment);
-}
-
-struct tally {
+struct difference_search {
     struct arena *arena;
     struct comparison *comparison;
     const struct match *match;
@@ -93,60 +86,67 @@ struct tally {
     struct map varied; /* names of differences that are not alike in all trials */
 };
 
-static void note_difference(struct tally *tally, const struct fact *a, const struct fact *b) {
+static void note_difference(struct difference_search *search, const struct fact *a,
+                            const struct fact *b) {
     if (!facts_differ(a, b))
         return;
     /* Another GPU model has another native arch, which is no second change. */
-    if (!(text_equal(a->name, "arch") && tally->causes & 1U << CAUSE_GPU))
-        tally->causes |= 1U << a->cause;
-    FOR_EACH (known, tally->comparison->differences)
+    if (!(text_equal(a->name, "arch") && search->causes & 1U << CAUSE_GPU))
+        search->causes |= 1U << a->cause;
+    FOR_EACH (known, search->comparison->differences)
         if (text_equal(known->name, a->name)) {
             known->trials++;
             if (!text_equal(known->before, a->value) || !text_equal(known->after, b->value))
-                map_put(&tally->varied, known->name, known->name);
+                map_put(&search->varied, known->name, known->name);
             return;
         }
-    LIST_ADD(tally->arena, tally->comparison->differences,
-             {a->name, a->value, b->value, tally->match->after->variant, 1});
+    LIST_ADD(search->arena, search->comparison->differences,
+             {.name = a->name,
+              .before = a->value,
+              .after = b->value,
+              .trial = search->match->after->variant,
+              .trials = 1});
 }
 
-static void note_differences(struct tally *tally, struct facts a, struct facts b) {
+static void note_differences(struct difference_search *search, struct facts a, struct facts b) {
     for (size_t i = 0; i < a.count; i++)
-        note_difference(tally, &a.items[i], &b.items[i]);
+        note_difference(search, &a.items[i], &b.items[i]);
 }
 
-static struct facts machine_of(struct tally *tally, size_t side, const struct results *results,
-                               const struct result *result) {
+static struct facts machine_of(struct difference_search *search, size_t side,
+                               const struct results *results, const struct result *result) {
     const struct environment *environment = ranking_environment(results, result);
-    if (tally->environments[side] != environment)
-        tally->machines[side] = facts_of_machine(tally->arena, environment);
-    tally->environments[side] = environment;
-    return tally->machines[side];
+    if (search->environments[side] != environment)
+        search->machines[side] = facts_of_machine(search->arena, environment);
+    search->environments[side] = environment;
+    return search->machines[side];
 }
 
-static void tally_match(struct tally *tally, const struct match *match) {
-    struct arena *arena = tally->arena;
-    struct comparison *comparison = tally->comparison;
+static void note_match(struct difference_search *search, const struct match *match) {
+    struct arena *arena = search->arena;
+    struct comparison *comparison = search->comparison;
     const struct result *a = match->before, *b = match->after;
-    tally->match = match;
-    tally->causes = (tally->code_changed && match->other_code ? 1U << CAUSE_SOURCE : 0) |
-                    (tally->data_changed ? 1U << CAUSE_DATA : 0);
-    note_differences(tally, machine_of(tally, 0, comparison->before, a),
-                     machine_of(tally, 1, comparison->after, b));
-    note_differences(tally, facts_of_trial(arena, a), facts_of_trial(arena, b));
+    search->match = match;
+    search->causes = (search->code_changed && match->other_code ? 1U << CAUSE_SOURCE : 0) |
+                     (search->data_changed ? 1U << CAUSE_DATA : 0);
+    note_differences(search, machine_of(search, 0, comparison->before, a),
+                     machine_of(search, 1, comparison->after, b));
+    note_differences(search, facts_of_trial(arena, a), facts_of_trial(arena, b));
     /* The launch hash also covers data, shapes and modes, which have been named if they differ. */
     unsigned named =
         1U << CAUSE_DATA | 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING | 1U << CAUSE_CACHE;
-    if (a->run && b->run && !(tally->causes & named) &&
+    if (a->run && b->run && !(search->causes & named) &&
         !text_equal(a->settings.launch_hash, b->settings.launch_hash))
-        note_difference(tally, &(struct fact){"arguments or buffers", CAUSE_LAUNCH, "as before"},
+        note_difference(search,
+                        &(struct fact){.name = "arguments or buffers",
+                                       .cause = CAUSE_LAUNCH,
+                                       .value = "as before"},
                         &(struct fact){.value = "changed"});
-    size_t causes = (size_t)__builtin_popcount(tally->causes & ~(1U << CAUSE_NONE));
+    size_t causes = (size_t)__builtin_popcount(search->causes & ~(1U << CAUSE_NONE));
     comparison->causes = causes > comparison->causes ? causes : comparison->causes;
 }
 
-/* The data files or the others, by name alone, since two machines keep them in different folders.
- */
+/* The data files or the others, by name alone: two machines keep them in different folders. */
 static struct pairs files_of(struct arena *arena, const struct results *results, bool data) {
     struct pairs files = {0};
     FOR_EACH (file, results->experiment.sources)
@@ -201,14 +201,15 @@ static bool note_files(struct arena *arena, struct comparison *comparison, bool 
 }
 
 static void find_differences(struct arena *arena, struct comparison *comparison) {
-    struct tally tally = {arena, comparison, .varied = {.arena = arena}};
-    tally.code_changed = note_files(arena, comparison, false);
-    tally.data_changed = note_files(arena, comparison, true);
+    struct difference_search search = {
+        .arena = arena, .comparison = comparison, .varied = {.arena = arena}};
+    search.code_changed = note_files(arena, comparison, false);
+    search.data_changed = note_files(arena, comparison, true);
     FOR_EACH (match, comparison->matches)
         if (match->before && match->after)
-            tally_match(&tally, match);
+            note_match(&search, match);
     FOR_EACH (difference, comparison->differences)
-        if (difference->trials == comparison->matched && !map_get(&tally.varied, difference->name))
+        if (difference->trials == comparison->matched && !map_get(&search.varied, difference->name))
             difference->trial = NULL;
 }
 
@@ -220,14 +221,16 @@ static const char *key_of(struct arena *arena, const struct result *result) {
     return arena_printf(arena, "%llx %s", (unsigned long long)sum, result->variant);
 }
 
-static void settle(struct arena *arena, struct comparison *comparison, struct match *match) {
+static void judge_match(struct arena *arena, struct comparison *comparison, struct match *match) {
     const struct result *a = match->before, *b = match->after;
     match->newly_fails = status_is_failure(b->status) && !status_is_failure(a->status);
     match->other_code = a->code && b->code && !text_equal(a->code->hash, b->code->hash);
-    shift_figures(arena, match, &comparison->after->experiment);
+    compare_run_time(arena, match, comparison->after->experiment.threshold);
+    if (a->startup && b->startup)
+        compare_startup(arena, match, &comparison->after->experiment);
     bool judged = false;
-    FOR_EACH (shift, match->shifts)
-        judged |= shift->decides;
+    FOR_EACH (change, match->changes)
+        judged |= change->decides;
     comparison->matched++;
     comparison->judged += judged;
     comparison->lost_times += a->run && !b->run && !status_is_failure(b->status);
@@ -235,34 +238,34 @@ static void settle(struct arena *arena, struct comparison *comparison, struct ma
 
 struct comparison compare_runs(struct arena *arena, const struct results *before,
                                const struct results *after) {
-    struct comparison comparison = {before, after};
+    struct comparison comparison = {.before = before, .after = after};
     struct map earlier = {.arena = arena};
     bool *taken = NEW_ARRAY(arena, bool, before->results.count + 1);
     FOR_EACH (result, before->results)
         map_put(&earlier, key_of(arena, result), result);
     FOR_EACH (result, after->results) {
-        struct match match = {map_get(&earlier, key_of(arena, result)), result};
+        struct match match = {.before = map_get(&earlier, key_of(arena, result)), .after = result};
         if (match.before) {
             taken[match.before - before->results.items] = true;
-            settle(arena, &comparison, &match);
+            judge_match(arena, &comparison, &match);
         }
         LIST_ADD(arena, comparison.matches, match);
     }
     FOR_EACH (result, before->results)
         if (!taken[result - before->results.items])
-            LIST_ADD(arena, comparison.matches, {result, NULL});
+            LIST_ADD(arena, comparison.matches, {.before = result});
     find_differences(arena, &comparison);
     return comparison;
 }
 
-bool compare_moved(const struct shift *shift) {
-    return shift->verdict == VERDICT_FASTER || shift->verdict == VERDICT_SLOWER;
+bool compare_moved(const struct time_change *change) {
+    return change->verdict == VERDICT_FASTER || change->verdict == VERDICT_SLOWER;
 }
 
 bool compare_regressed(const struct match *match, double limit) {
-    FOR_EACH (shift, match->shifts)
-        if (shift->decides && shift->verdict == VERDICT_SLOWER &&
-            shift->after_ns > shift->before_ns * (1 + limit))
+    FOR_EACH (change, match->changes)
+        if (change->decides && change->verdict == VERDICT_SLOWER &&
+            change->after_ns > change->before_ns * (1 + limit))
             return true;
     return match->newly_fails;
 }

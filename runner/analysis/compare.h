@@ -5,7 +5,7 @@
 #include "model/results.h"
 
 /* A repeated measurement of one trial in both runs. Single samples have none. */
-struct shift {
+struct time_change {
     const char *figure; /* "run", "startup init", ... */
     double before_ns, after_ns, ratio;
     enum verdict verdict;
@@ -15,7 +15,7 @@ struct shift {
 
 struct match {
     const struct result *before, *after; /* one is NULL for a trial that only one run has */
-    LIST(struct shift) shifts;
+    LIST(struct time_change) changes;
     bool newly_fails, other_code;
 };
 
@@ -39,7 +39,7 @@ struct comparison {
 struct comparison compare_runs(struct arena *arena, const struct results *before,
                                const struct results *after);
 
-bool compare_moved(const struct shift *shift);
+bool compare_moved(const struct time_change *change);
 /* Whether the trial newly fails, or a figure that decides is slower by more than `limit`, a
  * fraction. */
 bool compare_regressed(const struct match *match, double limit);

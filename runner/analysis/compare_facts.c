@@ -9,10 +9,8 @@
 static const double clock_wander = 0.03;
 
 static struct facts facts_from(struct arena *arena, const struct fact *items, size_t count) {
-    struct facts facts = {0};
-    for (size_t i = 0; i < count; i++)
-        LIST_ADD(arena, facts, items[i]);
-    return facts;
+    return (struct facts){.items = (struct fact *)arena_copy(arena, items, count * sizeof *items),
+                          .count = count};
 }
 
 static const char *or_none(const char *text) {
@@ -21,10 +19,6 @@ static const char *or_none(const char *text) {
 
 static const char *number(struct arena *arena, double value, const char *unit) {
     return isnan(value) ? NULL : arena_printf(arena, "%.0f%s", value, unit);
-}
-
-static const char *cuda_version(struct arena *arena, const struct device *gpu) {
-    return gpu && gpu->driver_version ? units_cuda_version(arena, gpu->driver_version) : NULL;
 }
 
 struct facts facts_of_machine(struct arena *arena, const struct environment *environment) {
@@ -41,7 +35,8 @@ struct facts facts_of_machine(struct arena *arena, const struct environment *env
         {"GPU", CAUSE_GPU, gpu ? gpu->name : "none"},
         {"GPU id", CAUSE_GPU, gpu ? gpu->uuid : NULL},
         {"driver", CAUSE_DRIVER, state->driver},
-        {"driver's CUDA", CAUSE_DRIVER, cuda_version(arena, gpu)},
+        {"driver's CUDA", CAUSE_DRIVER,
+         gpu && gpu->driver_version ? units_cuda_version(arena, gpu->driver_version) : NULL},
         {"SM clock", CAUSE_GPU, number(arena, state->sm_mhz, " MHz"), state->sm_mhz},
         {"memory clock", CAUSE_GPU, number(arena, state->memory_mhz, " MHz"), state->memory_mhz},
         {"throttling", CAUSE_GPU, state->driver ? throttling : NULL},

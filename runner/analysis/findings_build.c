@@ -64,9 +64,8 @@ static void add_other_defines(const struct rule_context *ctx, struct strings *ch
             result->compile && strings_contain(result->compile->unused_defines, define->name);
         if (!is_unused &&
             !text_equal(define->value, pairs_get(baseline->settings.defines, define->name)))
-            LIST_ADD(ctx->arena, *changes,
-                     arena_printf(ctx->arena, "%s%s%s", define->name, *define->value ? "=" : "",
-                                  define->value));
+            strings_printf(ctx->arena, changes, "%s%s%s", define->name, *define->value ? "=" : "",
+                           define->value);
     }
 }
 
@@ -84,7 +83,7 @@ static void find_no_change(struct rule_context *ctx) {
     add_other_defines(ctx, &changes);
     if (result->compile && baseline->compile && result->compile->compiler &&
         !text_equal(result->compile->compiler, baseline->compile->compiler))
-        LIST_ADD(arena, changes, arena_printf(arena, "using %s", result->compile->compiler));
+        strings_printf(arena, &changes, "using %s", result->compile->compiler);
     if (!text_equal(ours->source_hash, theirs->source_hash) && !ours->module && !theirs->module)
         LIST_ADD(arena, changes, "the other source");
     if (changes.count == 0)

@@ -90,9 +90,8 @@ static struct strings new_approximations(const struct rule_context *ctx, const s
     struct strings found = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].is_new)
-            LIST_ADD(ctx->arena, found,
-                     arena_printf(ctx->arena, "%s %s %s", kinds[i].function, link,
-                                  kinds[i].instruction));
+            strings_printf(ctx->arena, &found, "%s %s %s", kinds[i].function, link,
+                           kinds[i].instruction);
     return found;
 }
 
@@ -220,7 +219,7 @@ static void find_local_memory(struct rule_context *ctx) {
         return;
     rule_say(ctx,
              "it keeps %" PRId64 " bytes a thread in local memory, with %s and %s, where %s has "
-                                 "none. Look for an array that is indexed at run time.",
+             "none. Look for an array that is indexed at run time.",
              code->stack_bytes, units_count(ctx->arena, ours->local_loads, "load"),
              units_count(ctx->arena, ours->local_stores, "store"), ctx->baseline->variant);
     ctx->next_step = NEXT_DIFF;
@@ -274,7 +273,7 @@ static void find_readonly_loads(struct rule_context *ctx) {
         return;
     rule_say(ctx,
              "it marks %" PRId64 " of its %s as read-only (LDG.CONSTANT), which frees the compiler "
-                                 "to move them past stores; %s marks none.",
+             "to move them past stores; %s marks none.",
              ours->readonly_loads, units_count(ctx->arena, loads, "load"), ctx->baseline->variant);
     ctx->next_step = NEXT_DIFF;
 }

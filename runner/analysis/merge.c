@@ -1,5 +1,6 @@
 #include "analysis/merge.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +55,7 @@ static bool check_coverage(struct arena *arena, const struct merge_input *inputs
         if (next < count && shard_of(&inputs[next])->index == index)
             next++;
         else
-            LIST_ADD(arena, missing, arena_printf(arena, "%" PRId64, index));
+            strings_printf(arena, &missing, "%" PRId64, index);
     return !absent ||
            error_input(err, "shard%s %s%s of %" PRId64 " %s missing", units_plural((double)absent),
                        text_join(arena, missing, ", "), absent > LISTED ? ", ..." : "", total,
@@ -88,7 +89,7 @@ static void join_warnings(struct arena *arena, struct results *merged,
             struct strings shards = {0};
             for (size_t j = i; j < count; j++)
                 if (strings_contain(inputs[j].results->warnings, *warning))
-                    LIST_ADD(arena, shards, arena_printf(arena, "%zu", j + 1));
+                    strings_printf(arena, &shards, "%zu", j + 1);
             LIST_ADD(arena, merged->warnings,
                      shards.count == count
                          ? *warning
@@ -96,9 +97,9 @@ static void join_warnings(struct arena *arena, struct results *merged,
                                         text_join(arena, shards, ", "), *warning));
         }
     if ((int64_t)merged->results.count < merged->experiment.trials)
-        LIST_ADD(arena, merged->warnings,
-                 arena_printf(arena, "The shards ran only %zu of the plan's %" PRId64 " trials.",
-                              merged->results.count, merged->experiment.trials));
+        strings_printf(arena, &merged->warnings,
+                       "The shards ran only %zu of the plan's %" PRId64 " trials.",
+                       merged->results.count, merged->experiment.trials);
 }
 
 /* Among copies of a trial, a failure comes first so that it shows, and a skipped one last. */
@@ -134,6 +135,7 @@ static void join_results(struct arena *arena, struct results *merged,
 
 struct results *merge_shards(struct arena *arena, const struct merge_input *inputs, size_t count,
                              struct error *err) {
+    assert(count > 0);
     for (size_t i = 0; i < count; i++)
         if (!check_input(&inputs[i], inputs, err))
             return NULL;
@@ -143,15 +145,19 @@ struct results *merge_shards(struct arena *arena, const struct merge_input *inpu
         return NULL;
 
     struct results *merged = NEW(arena, struct results);
-    *merged = (struct results){RESULTS_FORMAT, true, sorted->results->experiment,
-                               sorted->results->environment};
+    *merged = (struct results){.format = RESULTS_FORMAT,
+                               .complete = true,
+                               .experiment = sorted->results->experiment,
+                               .environment = sorted->results->environment};
     merged->experiment.sources = (struct pairs){0};
     struct map listed = {.arena = arena};
     for (const struct merge_input *input = sorted; input < sorted + count; input++) {
         if (!join_sources(arena, &merged->experiment.sources, input, err))
             return NULL;
         LIST_ADD(arena, merged->shards,
-                 {shard_of(input)->index, shard_of(input)->count, shard_of(input)->environment});
+                 {.index = shard_of(input)->index,
+                  .count = shard_of(input)->count,
+                  .environment = shard_of(input)->environment});
         FOR_EACH (listing, input->results->listings)
             if (!map_get(&listed, listing->id)) {
                 map_put(&listed, listing->id, listing);

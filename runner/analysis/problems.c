@@ -28,7 +28,7 @@ static const struct variable_rule {
 
 static void add(struct arena *arena, struct machine *machine, const char *id, const char *text,
                 const char *remedy) {
-    LIST_ADD(arena, machine->problems, {id, text, remedy});
+    LIST_ADD(arena, machine->problems, {.id = id, .text = text, .remedy = remedy});
 }
 
 static void check_variables(struct arena *arena, struct machine *machine) {
@@ -115,10 +115,10 @@ static void check_tools(struct arena *arena, struct machine *machine) {
                 "Reinstall it, or remove it.");
         else if (compiler->version > driver)
             add(arena, machine, "compiler-newer-than-driver",
-                arena_printf(arena,
-                             "%s is newer than the driver, which supports CUDA %d.%d and would "
-                             "refuse its PTX.",
-                             compiler->name, (int)(driver / 1000), (int)(driver % 1000 / 10)),
+                arena_printf(
+                    arena,
+                    "%s is newer than the driver, which supports CUDA %s and would refuse its PTX.",
+                    compiler->name, units_cuda_version(arena, driver)),
                 "Upgrade the driver, or use an older compiler.");
     if (!machine->nvdisasm)
         add(arena, machine, "no-nvdisasm",

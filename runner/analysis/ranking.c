@@ -7,7 +7,8 @@
 #include "base/map.h"
 
 struct trials ranking_case(const struct results *results, size_t first) {
-    return (struct trials){results->results.items + first, results_case_size(results, first)};
+    return (struct trials){.items = results->results.items + first,
+                           .count = results_case_size(results, first)};
 }
 
 enum phase ranking_phase(enum metric metric) {
@@ -19,9 +20,10 @@ enum phase ranking_phase(enum metric metric) {
 struct estimate ranking_figure(const struct result *result, enum metric metric) {
     const struct run_figures *run = result->run;
     if (metric == METRIC_RUN && run)
-        return (struct estimate){run->ns, {run->ci_ns[0], run->ci_ns[1]}, run->samples_ns};
+        return (struct estimate){
+            .ns = run->ns, .ci_ns = {run->ci_ns[0], run->ci_ns[1]}, .samples_ns = run->samples_ns};
     if (metric == METRIC_RUN || !result->startup)
-        return (struct estimate){NAN, {NAN, NAN}};
+        return (struct estimate){.ns = NAN, .ci_ns = {NAN, NAN}};
     return result->startup->phases[ranking_phase(metric)];
 }
 
@@ -44,7 +46,7 @@ const struct environment *ranking_environment(const struct results *results,
     return &results->environment;
 }
 
-static void take_census(struct arena *arena, struct ranking *ranking, struct trials trials) {
+static void count_outcomes(struct arena *arena, struct ranking *ranking, struct trials trials) {
     struct map codes = {.arena = arena};
     bool several_baselines = false;
     FOR_EACH (result, trials) {
@@ -74,16 +76,19 @@ static struct ranked score(const struct ranking *ranking, const struct result *r
                            enum metric metric) {
     struct estimate figure = ranking_figure(result, metric);
     const struct versus *versus = result->versus;
-    struct ranked unscored = {result, NAN, {NAN, NAN}};
+    struct ranked unscored = {.result = result, .score = NAN, .ci = {NAN, NAN}};
     if (status_is_failure(result->status) || check_is_doubtful(result->check) || isnan(figure.ns))
         return unscored;
     if (!ranking->spans_gpus)
-        return (struct ranked){result, figure.ns, {figure.ci_ns[0], figure.ci_ns[1]}};
+        return (struct ranked){
+            .result = result, .score = figure.ns, .ci = {figure.ci_ns[0], figure.ci_ns[1]}};
     if (!ranking->baseline)
         return unscored;
     if (versus)
-        return (struct ranked){result, versus->ratio, {versus->ci[0], versus->ci[1]}};
-    return result->is_baseline ? (struct ranked){result, 1, {1, 1}} : unscored;
+        return (struct ranked){
+            .result = result, .score = versus->ratio, .ci = {versus->ci[0], versus->ci[1]}};
+    return result->is_baseline ? (struct ranked){.result = result, .score = 1, .ci = {1, 1}}
+                               : unscored;
 }
 
 static int by_score(const void *left, const void *right) {
@@ -145,12 +150,8 @@ struct set {
 static const char *other_axes(struct arena *arena, const struct result *result, const char *axis) {
     struct text key = {.arena = arena};
     FOR_EACH (pair, result->axes)
-        if (!text_equal(pair->name, axis)) {
-            text_add(&key, pair->name);
-            text_add(&key, "\n");
-            text_add(&key, pair->value);
-            text_add(&key, "\n");
-        }
+        if (!text_equal(pair->name, axis))
+            text_printf(&key, "%s\n%s\n", pair->name, pair->value);
     return text_string(&key);
 }
 
@@ -168,11 +169,6 @@ static void join_set(struct set *set, const struct ranked *trial) {
     }
 }
 
-static int by_value(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* Comparing within sets stays fair when `where` or failures leave holes in the sweep. */
 static struct axis_effect effect_of(const struct ranking *ranking, const char *axis,
                                     const struct experiment_info *experiment) {
@@ -188,7 +184,7 @@ static struct axis_effect effect_of(const struct ranking *ranking, const char *a
             map_put(&by_key, key, set = &sets[by_key.count]);
         join_set(set, trial);
     }
-    struct axis_effect effect = {axis, NAN, NAN};
+    struct axis_effect effect = {.name = axis, .typical = NAN, .largest = NAN};
     struct doubles spreads = {0};
     for (const struct set *set = sets; set < sets + by_key.count; set++) {
         effect.compiled_sets += set->compiled > 1;
@@ -200,9 +196,9 @@ static struct axis_effect effect_of(const struct ranking *ranking, const char *a
                          : 1);
     }
     if (spreads.count) {
-        qsort(spreads.items, spreads.count, sizeof(double), by_value);
-        effect.typical = spreads.items[(spreads.count - 1) / 2];
-        effect.largest = spreads.items[spreads.count - 1];
+        const double *sorted = stats_sorted(arena, spreads);
+        effect.typical = sorted[(spreads.count - 1) / 2];
+        effect.largest = sorted[spreads.count - 1];
     }
     arena_destroy(arena);
     return effect;
@@ -217,8 +213,7 @@ static void weigh_axes(struct arena *arena, struct ranking *ranking, struct tria
     struct strings names = {0};
     FOR_EACH (result, trials)
         FOR_EACH (axis, result->axes)
-            if (!strings_contain(names, axis->name))
-                LIST_ADD(arena, names, axis->name);
+            strings_add_once(arena, &names, axis->name);
     FOR_EACH (name, names) {
         struct axis_effect effect = effect_of(ranking, *name, experiment);
         if (isnan(effect.typical) && !effect.compiled_sets)
@@ -232,8 +227,8 @@ static void weigh_axes(struct arena *arena, struct ranking *ranking, struct tria
 
 struct ranking ranking_of(struct arena *arena, const struct results *results,
                           struct trials trials) {
-    struct ranking ranking = {0};
-    take_census(arena, &ranking, trials);
+    struct ranking ranking = {.in_plan_order = trials};
+    count_outcomes(arena, &ranking, trials);
     FOR_EACH (result, trials)
         LIST_ADD(arena, ranking.trials, score(&ranking, result, results->experiment.metric));
     if (ranking.trials.count)
@@ -241,4 +236,12 @@ struct ranking ranking_of(struct arena *arena, const struct results *results,
     give_places(&ranking, &results->experiment);
     weigh_axes(arena, &ranking, trials, &results->experiment);
     return ranking;
+}
+
+struct rankings ranking_of_each_case(struct arena *arena, const struct results *results) {
+    struct rankings cases = {0};
+    for (size_t first = 0; first < results->results.count;
+         first += results_case_size(results, first))
+        LIST_ADD(arena, cases, ranking_of(arena, results, ranking_case(results, first)));
+    return cases;
 }

@@ -24,6 +24,7 @@ struct axis_effect {
 };
 
 struct ranking {
+    struct trials in_plan_order;
     /* Best first, then the trials without a score in plan order. */
     LIST(struct ranked) trials;
     const struct ranked *best; /* NULL when no trial has a place */
@@ -37,9 +38,14 @@ struct ranking {
     size_t failed, doubtful, distinct_codes;
 };
 
+struct rankings {
+    LIST_FIELDS(struct ranking);
+};
+
 /* The trials of the case that starts at `first`. */
 struct trials ranking_case(const struct results *results, size_t first);
 struct ranking ranking_of(struct arena *arena, const struct results *results, struct trials trials);
+struct rankings ranking_of_each_case(struct arena *arena, const struct results *results);
 
 /* The start-up phase that a metric other than the run stands for. */
 enum phase ranking_phase(enum metric metric);

@@ -1,8 +1,8 @@
 #include "analysis/stats.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LEAST_FOR_MODES = 20 };
 
@@ -11,7 +11,7 @@ static int ascending(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static double *sorted_copy(struct arena *arena, struct doubles samples) {
+const double *stats_sorted(struct arena *arena, struct doubles samples) {
     double *sorted = (double *)arena_copy(arena, samples.items, samples.count * sizeof(double));
     qsort(sorted, samples.count, sizeof *sorted, ascending);
     return sorted;
@@ -27,7 +27,7 @@ double stats_quantile(struct doubles samples, double share) {
     if (!samples.count)
         return NAN;
     struct arena *arena = arena_create();
-    double value = quantile_of_sorted(sorted_copy(arena, samples), samples.count, share);
+    double value = quantile_of_sorted(stats_sorted(arena, samples), samples.count, share);
     arena_destroy(arena);
     return value;
 }
@@ -37,8 +37,9 @@ double stats_median(struct doubles samples) {
 }
 
 double stats_trimmed_mean(struct doubles samples) {
+    assert(samples.count > 0);
     struct arena *arena = arena_create();
-    const double *sorted = sorted_copy(arena, samples);
+    const double *sorted = stats_sorted(arena, samples);
     size_t outer = samples.count / 10;
     double sum = 0;
     for (size_t i = outer; i < samples.count - outer; i++)
@@ -77,18 +78,20 @@ static struct spread spread_of(struct doubles samples, const double *sorted) {
     double likeness = squares > 0 ? neighbours / squares : 0;
     /* A short series understates it, by about this much. */
     likeness = fmin(fmax(likeness + (1 + 3 * likeness) / count, 0), 0.95);
-    return (struct spread){mean, sqrt(squares / (count - 1)),
-                           fmin((1 + likeness) / (1 - likeness), fmax(1, count / 3))};
+    return (struct spread){.mean = mean,
+                           .deviation = sqrt(squares / (count - 1)),
+                           .inflation = fmin((1 + likeness) / (1 - likeness), fmax(1, count / 3))};
 }
 
 /* The interval runs between two ranks. 0.98 / sqrt(n) would give 95% once; but sampling stops at
  * the first look that seems precise, which favours intervals that came out too narrow. */
 static struct estimate median_interval(struct doubles samples, double least) {
-    struct estimate estimate = {stats_median(samples), {NAN, NAN}, samples};
+    struct estimate estimate = {
+        .ns = stats_median(samples), .ci_ns = {NAN, NAN}, .samples_ns = samples};
     if (samples.count < 2)
         return estimate;
     struct arena *arena = arena_create();
-    const double *sorted = sorted_copy(arena, samples);
+    const double *sorted = stats_sorted(arena, samples);
     struct spread spread = spread_of(samples, sorted);
     double reach = 1.1 * sqrt(spread.inflation / (double)samples.count);
     /* The ranks run out when few samples count, and then their spread has to speak. */
@@ -133,15 +136,16 @@ bool stats_modes(struct doubles samples, double least_gap, struct modes *modes) 
     if (samples.count < LEAST_FOR_MODES)
         return false;
     struct arena *arena = arena_create();
-    const double *sorted = sorted_copy(arena, samples);
+    const double *sorted = stats_sorted(arena, samples);
     struct spread spread = spread_of(samples, sorted);
     double count = (double)samples.count, separation;
     size_t split = best_split(sorted, samples.count, spread, &separation);
-    *modes = (struct modes){quantile_of_sorted(sorted, split, 0.5),
-                            quantile_of_sorted(sorted + split, samples.count - split, 0.5),
-                            (double)split / count, spread.mean,
-                            critical_t(samples.count - 1) * spread.deviation *
-                                sqrt(spread.inflation / count)};
+    *modes = (struct modes){.low = quantile_of_sorted(sorted, split, 0.5),
+                            .high = quantile_of_sorted(sorted + split, samples.count - split, 0.5),
+                            .low_share = (double)split / count,
+                            .mean = spread.mean,
+                            .reach = critical_t(samples.count - 1) * spread.deviation *
+                                     sqrt(spread.inflation / count)};
     arena_destroy(arena);
     /* Cut in two, one hump gives a separation of 3 to 4, and more by luck when samples are few. */
     return separation > 4 + 14 / sqrt(count) && modes->high - modes->low > least_gap;
@@ -150,7 +154,7 @@ bool stats_modes(struct doubles samples, double least_gap, struct modes *modes) 
 struct doubles stats_log_ratios(struct arena *arena, struct doubles samples,
                                 struct doubles baseline) {
     size_t count = samples.count < baseline.count ? samples.count : baseline.count;
-    struct doubles logs = {NEW_ARRAY(arena, double, count), count};
+    struct doubles logs = {.items = NEW_ARRAY(arena, double, count), .count = count};
     for (size_t i = 0; i < count; i++)
         logs.items[i] = log(samples.items[i] / baseline.items[i]);
     return logs;
@@ -164,6 +168,7 @@ struct ratio stats_ratio(struct doubles samples, struct doubles baseline, double
     double own_ns = stats_median(samples), base_ns = stats_median(baseline);
     struct estimate middle = median_interval(logs, log1p(step / fmin(own_ns, base_ns)));
     arena_destroy(arena);
-    return (struct ratio){
-        exp(middle.ns), {exp(middle.ci_ns[0]), exp(middle.ci_ns[1])}, own_ns - base_ns};
+    return (struct ratio){.value = exp(middle.ns),
+                          .ci = {exp(middle.ci_ns[0]), exp(middle.ci_ns[1])},
+                          .difference_ns = own_ns - base_ns};
 }

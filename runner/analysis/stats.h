@@ -3,6 +3,8 @@
 
 #include "model/results.h"
 
+/* A copy in ascending order. */
+const double *stats_sorted(struct arena *arena, struct doubles samples);
 /* Linear between ranks; NaN for no samples. */
 double stats_quantile(struct doubles samples, double share);
 double stats_median(struct doubles samples);

@@ -144,10 +144,6 @@ static bool among_best(const struct ranking *ranking, const char *variant) {
     return false;
 }
 
-struct rankings {
-    LIST_FIELDS(struct ranking);
-};
-
 /* A trial that is among the best of every case, or NULL. */
 static const char *best_everywhere(struct rankings cases) {
     FOR_EACH (trial, cases.items[0].trials) {
@@ -161,15 +157,12 @@ static const char *best_everywhere(struct rankings cases) {
 }
 
 const char *summary_of_results(struct arena *arena, const struct results *results) {
-    struct rankings cases = {0};
+    struct rankings cases = ranking_of_each_case(arena, results);
     size_t failed = 0, decided = 0, won = 0;
-    for (size_t first = 0; first < results->results.count;) {
-        struct ranking ranking = ranking_of(arena, results, ranking_case(results, first));
-        LIST_ADD(arena, cases, ranking);
-        first += ranking.trials.count;
-        failed += ranking.failed;
-        won += ranking.best != NULL;
-        decided += ranking.best && last_placed(&ranking)->place > ranking.ties + 1;
+    FOR_EACH (ranking, cases) {
+        failed += ranking->failed;
+        won += ranking->best != NULL;
+        decided += ranking->best && last_placed(ranking)->place > ranking->ties + 1;
     }
     if (!cases.count)
         return "There are no results.";
@@ -219,9 +212,8 @@ const char *summary_of_verdicts(struct arena *arena, const struct ranking *ranki
     struct strings counts = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (ranking->verdicts[kinds[i].verdict])
-            LIST_ADD(
-                arena, counts,
-                arena_printf(arena, "%zu %s", ranking->verdicts[kinds[i].verdict], kinds[i].words));
+            strings_printf(arena, &counts, "%zu %s", ranking->verdicts[kinds[i].verdict],
+                           kinds[i].words);
     if (!counts.count)
         return NULL;
     struct text out = {.arena = arena};

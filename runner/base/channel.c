@@ -46,7 +46,7 @@ bool channel_receive(struct arena *arena, int end, const struct layout *layout, 
     struct arena *scratch = arena_create();
     char *bytes = arena_alloc(scratch, size, 1);
     bool ok = read_all(end, bytes, size) &&
-              layout_unpack(arena, (struct blob){bytes, size}, layout, value);
+              layout_unpack(arena, (struct blob){.data = bytes, .size = size}, layout, value);
     arena_destroy(scratch);
     return ok;
 }

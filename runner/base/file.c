@@ -33,7 +33,7 @@ static bool read_open_file(struct arena *arena, int fd, const char *path, size_t
         if (got < 0 && errno != EINTR)
             return error_input(err, "cannot read %s: %s", path, strerror(errno));
         if (got == 0) {
-            *out = (struct blob){data, size};
+            *out = (struct blob){.data = data, .size = size};
             return true;
         }
         size += got > 0 ? (size_t)got : 0;

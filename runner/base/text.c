@@ -38,11 +38,11 @@ const char *text_string(const struct text *text) {
 }
 
 struct blob text_blob(const struct text *text) {
-    return (struct blob){text_string(text), text->size};
+    return (struct blob){.data = text_string(text), .size = text->size};
 }
 
 struct blob blob_of(const char *string) {
-    return (struct blob){string, string ? strlen(string) : 0};
+    return (struct blob){.data = string, .size = string ? strlen(string) : 0};
 }
 
 bool text_equal(const char *a, const char *b) {

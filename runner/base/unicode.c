@@ -16,7 +16,7 @@ static struct blob convert(struct arena *arena, struct blob bytes, const char *e
     while (iconv(converter, &from, &bytes.size, &to, &room) == SIZE_MAX && errno == EILSEQ)
         from += 2, bytes.size -= 2;
     iconv_close(converter);
-    return (struct blob){start, (size_t)(to - start)};
+    return (struct blob){.data = start, .size = (size_t)(to - start)};
 }
 
 struct blob unicode_decode(struct arena *arena, struct blob bytes) {
@@ -26,7 +26,7 @@ struct blob unicode_decode(struct arena *arena, struct blob bytes) {
     else if (bytes.size >= 2 && (memcmp(bytes.data, "\xfe\xff", 2) == 0 || !bytes.data[0]))
         bytes = convert(arena, bytes, "UTF-16BE");
     while (bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0)
-        bytes = (struct blob){bytes.data + 3, bytes.size - 3};
+        bytes = (struct blob){.data = bytes.data + 3, .size = bytes.size - 3};
     return bytes;
 }
 

@@ -1,10 +1,10 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "cli/console.h"
-#include "cli/session.h"
+#include "cli/engine_options.h"
 
 static const char *sizes_text(struct arena *arena, const int64_t sizes[3]) {
-    struct text text = {arena};
+    struct text text = {.arena = arena};
     for (int axis = 0; axis < (sizes[2] > 1 ? 3 : sizes[1] > 1 ? 2 : 1); axis++)
         text_printf(&text, "%s%lld", axis ? "x" : "", (long long)sizes[axis]);
     return text_string(&text);
@@ -16,13 +16,11 @@ static const char *describe(struct arena *arena, const struct trial *trial) {
     if (settings->kernel)
         LIST_ADD(arena, parts, settings->kernel);
     if (settings->steps)
-        LIST_ADD(arena, parts,
-                 arena_printf(arena, "%lld step%s", (long long)settings->steps,
-                              units_plural((double)settings->steps)));
+        strings_printf(arena, &parts, "%lld step%s", (long long)settings->steps,
+                       units_plural((double)settings->steps));
     else if (trial->launches)
-        LIST_ADD(arena, parts,
-                 arena_printf(arena, "grid %s, block %s", sizes_text(arena, settings->grid),
-                              sizes_text(arena, settings->block)));
+        strings_printf(arena, &parts, "grid %s, block %s", sizes_text(arena, settings->grid),
+                       sizes_text(arena, settings->block));
     else
         LIST_ADD(arena, parts, "not run");
     if (!trial->native_arch)
@@ -33,7 +31,7 @@ static const char *describe(struct arena *arena, const struct trial *trial) {
         LIST_ADD(arena, parts, text_join(arena, settings->flags, " "));
     FOR_EACH (define, settings->defines)
         if (!text_equal(pairs_get(trial->axes, define->name), define->value))
-            LIST_ADD(arena, parts, arena_printf(arena, "-D%s=%s", define->name, define->value));
+            strings_printf(arena, &parts, "-D%s=%s", define->name, define->value);
     return text_join(arena, parts, "; ");
 }
 
@@ -85,7 +83,7 @@ static enum exit_status check(const struct arguments *arguments) {
     struct plan_reads reads = {0};
     struct rows rows = {.arena = arena};
     struct trial_visitor visitor = {.visit = add_row, .context = &rows};
-    const struct experiment *experiment = session_experiment(arena, arguments, &err);
+    const struct experiment *experiment = experiment_from_arguments(arena, arguments, &err);
     const struct plan *plan =
         experiment ? engine_check(arena, experiment, &visitor, &reads, &err) : NULL;
     if (reads.device)

@@ -20,7 +20,7 @@ static const struct option *find_option(struct arena *arena, const struct comman
     struct option_list options = command_options(arena, command);
     struct strings names = {0};
     FOR_EACH (option, options) {
-        LIST_ADD(arena, names, arena_printf(arena, "--%s", (*option)->name));
+        strings_printf(arena, &names, "--%s", (*option)->name);
         if (text_equal(names.items[names.count - 1], word))
             return *option;
     }
@@ -50,7 +50,7 @@ static bool parse_option(const struct command *command, struct strings words, si
                            option->value);
     if (option->value && !option->repeats && option_value(arguments, option->name))
         return error_input(err, "--%s is given twice", option->name);
-    LIST_ADD(arena, arguments->options, {option, value});
+    LIST_ADD(arena, arguments->options, {.option = option, .value = value});
     return true;
 }
 

@@ -28,7 +28,7 @@ bool console_write(struct blob text, struct error *err) {
 
 enum exit_status console_finish(const char *text) {
     struct error err;
-    return console_write((struct blob){text, strlen(text)}, &err) ? EXIT_OK : console_fail(&err);
+    return console_write(blob_of(text), &err) ? EXIT_OK : console_fail(&err);
 }
 
 void console_note(const char *format, ...) {

@@ -2,7 +2,7 @@
 
 #include "base/host.h"
 #include "cli/console.h"
-#include "cli/session.h"
+#include "cli/engine_options.h"
 #include "report/diff_view.h"
 
 static const struct option diff_options[] = {
@@ -87,12 +87,14 @@ static enum exit_status show(const struct arguments *arguments, const struct res
 static enum exit_status run(const struct arguments *arguments) {
     struct error err;
     struct engine_options options;
-    if (!session_options(arguments, &options, &err))
+    if (!engine_options_from_arguments(arguments, &options, &err))
         return console_fail(&err);
-    const struct experiment *experiment = session_experiment(arguments->arena, arguments, &err);
+    const struct experiment *experiment =
+        experiment_from_arguments(arguments->arena, arguments, &err);
     if (!experiment)
         return console_fail(&err);
-    struct strings names = {arguments->operands.items + 1, arguments->operands.count - 1};
+    struct strings names = {.items = arguments->operands.items + 1,
+                            .count = arguments->operands.count - 1};
     options.listings = options.code_only = true;
     options.selection.exactly = names;
     options.selection.cases = option_values(arguments, "case");

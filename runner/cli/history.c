@@ -1,6 +1,5 @@
 #include "cli/history.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,29 +35,24 @@ static const char *gpu_key(struct arena *arena, const struct results *results) {
     return key_of(arena, !gpu ? NULL : gpu->uuid ? gpu->uuid : gpu->name);
 }
 
-static int newest_first(const void *left, const void *right) {
-    return strcmp(((const struct saved *)right)->path, ((const struct saved *)left)->path);
-}
-
+/* The newest first. */
 static struct saved_runs list_saved(struct arena *arena) {
     struct saved_runs runs = {0};
     const char *folder = history_folder(arena);
-    DIR *listing = folder ? opendir(folder) : NULL;
-    if (!listing)
-        return runs;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct strings parts = text_split(arena, entry->d_name, '-');
+    struct strings paths =
+        folder ? file_glob_in(arena, folder, "[0-9]*.json") : (struct strings){0};
+    for (size_t i = paths.count; i-- > 0;) {
+        struct strings parts = text_split(arena, path_name(paths.items[i]), '-');
         char *end;
-        unsigned long long serial = strtoull(entry->d_name, &end, 10);
-        if (parts.count == 5 && *end == '-' && end > entry->d_name &&
-            text_ends(entry->d_name, ".json"))
+        unsigned long long serial = strtoull(parts.items[0], &end, 10);
+        if (parts.count == 5 && !*end)
             LIST_ADD(arena, runs,
-                     {path_join(arena, folder, entry->d_name), parts.items[1], parts.items[2],
-                      serial, text_equal(parts.items[3], "whole")});
+                     {.path = paths.items[i],
+                      .experiment = parts.items[1],
+                      .gpu = parts.items[2],
+                      .serial = serial,
+                      .whole = text_equal(parts.items[3], "whole")});
     }
-    closedir(listing);
-    if (runs.count)
-        qsort(runs.items, runs.count, sizeof *runs.items, newest_first);
     return runs;
 }
 
@@ -141,9 +135,10 @@ static bool save(struct arena *arena, const struct results *results, struct erro
     if (!folder)
         return error_machine(err, "neither HOME nor XDG_STATE_HOME is set");
     struct saved_runs runs = list_saved(arena);
-    struct saved run = {NULL, key_of(arena, results->experiment.path), gpu_key(arena, results),
-                        runs.count ? runs.items[0].serial + 1 : 1,
-                        results->complete && !results->shards.count};
+    struct saved run = {.experiment = key_of(arena, results->experiment.path),
+                        .gpu = gpu_key(arena, results),
+                        .serial = runs.count ? runs.items[0].serial + 1 : 1,
+                        .whole = results->complete && !results->shards.count};
     run.path = arena_printf(arena, "%s/%010llu-%s-%s-%s-%d.json", folder, run.serial,
                             run.experiment, run.gpu, run.whole ? "whole" : "part", (int)getpid());
     struct results lean = without_bulk(arena, results);

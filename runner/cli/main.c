@@ -47,7 +47,7 @@ static enum exit_status dispatch(struct arena *arena, struct strings words) {
     struct error err;
     const struct command *command = find_command(arena, words.items[help ? 1 : 0], &err);
     struct arguments arguments = {.arena = arena};
-    struct strings rest = {words.items + 1, words.count - 1};
+    struct strings rest = {.items = words.items + 1, .count = words.count - 1};
     if (!command || (!help && !command_parse(command, rest, &arguments, &help, &err)))
         return console_fail(&err);
     return help ? console_finish(command_help(arena, command)) : command->run(&arguments);
@@ -57,7 +57,7 @@ int main(int argc, char **argv) {
     if (argc == 3 && text_equal(argv[1], WORKER_FLAG) && serve(argv[2]))
         return EXIT_OK;
     struct arena *arena = arena_create();
-    struct strings words = {(const char **)argv + 1, (size_t)argc - 1};
+    struct strings words = {.items = (const char **)argv + 1, .count = (size_t)argc - 1};
     process_catch_interrupts();
     enum exit_status status = dispatch(arena, words);
     arena_destroy(arena);

@@ -13,7 +13,7 @@ static enum exit_status merge(const struct arguments *arguments) {
         const struct results *shard = outputs_read_results(arguments, *path, &err);
         if (!shard)
             return console_fail(&err);
-        LIST_ADD(arena, inputs, {*path, shard});
+        LIST_ADD(arena, inputs, {.name = *path, .results = shard});
     }
     const struct results *merged = merge_shards(arena, inputs.items, inputs.count, &err);
     if (!merged || !outputs_write(arguments, merged, NULL, &err))

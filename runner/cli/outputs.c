@@ -25,48 +25,22 @@ const struct option output_options[] = {
     {NULL},
 };
 
-struct request {
-    struct arena *arena;
-    const struct results *results;
-    struct overview_options options;
-};
-
-static struct blob json_output(struct request request) {
-    return results_to_json(request.arena, request.results);
-}
-
-static struct blob csv_output(struct request request) {
-    return csv_write(request.arena, request.results);
-}
-
-static struct blob markdown_output(struct request request) {
-    request.options.standalone = true;
-    struct document document = overview_of(request.arena, request.results, request.options);
-    return markdown_draw(request.arena, &document);
-}
-
-static struct blob html_output(struct request request) {
-    return html_write(request.arena, request.results);
-}
-
-static struct blob trace_output(struct request request) {
-    if (!chrome_trace_has_timeline(request.results))
+static struct blob trace_write(struct arena *arena, const struct results *results) {
+    if (!chrome_trace_has_timeline(results))
         console_note("note: the trace is empty: only pipelines that ran on a GPU have a timeline");
-    return chrome_trace_write(request.arena, request.results);
+    return chrome_trace_write(arena, results);
 }
 
-static struct blob table_output(struct request request) {
-    struct document document = overview_of(request.arena, request.results, request.options);
-    return outputs_draw(request.arena, &document);
-}
-
+/* Each is either written from the results or drawn from their overview. */
 static const struct format {
     const char *option;
-    struct blob (*make)(struct request request);
+    struct blob (*write)(struct arena *arena, const struct results *results);
+    struct blob (*draw)(struct arena *arena, const struct document *document);
 } formats[] = {
-    {"json", json_output}, {"csv", csv_output},     {"markdown", markdown_output},
-    {"html", html_output}, {"trace", trace_output},
+    {"json", results_to_json}, {"csv", csv_write},     {"markdown", .draw = markdown_draw},
+    {"html", html_write},      {"trace", trace_write},
 };
+static const struct format table_format = {.draw = outputs_draw};
 
 struct blob outputs_draw(struct arena *arena, const struct document *document) {
     enum { NARROWEST = 60 };
@@ -100,7 +74,7 @@ bool outputs_check(const struct arguments *arguments, struct error *err) {
         if (other)
             return error_input(err, "--%s and --%s would both write to %s", other, option,
                                outputs_is_standard(path) ? file : path);
-        LIST_ADD(arena, taken, {file, option});
+        LIST_ADD(arena, taken, {.name = file, .value = option});
         if (outputs_is_standard(path))
             continue;
         if (!inputs_spared(arguments->operands, (struct pair){.name = option, .value = path},
@@ -169,37 +143,36 @@ static void keep_failure(const struct error *failure, bool *ok, struct error *er
     *ok = false;
 }
 
-static void emit(const char *path, struct blob (*make)(struct request), struct request request,
-                 bool *ok, struct error *err) {
-    struct error failure;
-    request.arena = arena_create();
-    struct blob bytes = make(request);
-    if (!(outputs_is_standard(path) ? console_write(bytes, &failure)
-                                    : file_write(path, bytes, &failure)))
-        keep_failure(&failure, ok, err);
-    arena_destroy(request.arena);
+static bool emit(const char *path, const struct format *format, const struct results *results,
+                 struct overview_options options, struct error *err) {
+    struct arena *arena = arena_create();
+    options.standalone = format != &table_format;
+    struct document document =
+        format->draw ? overview_of(arena, results, options) : (struct document){0};
+    struct blob bytes =
+        format->draw ? format->draw(arena, &document) : format->write(arena, results);
+    bool ok = outputs_is_standard(path) ? console_write(bytes, err) : file_write(path, bytes, err);
+    arena_destroy(arena);
+    return ok;
 }
 
 bool outputs_write(const struct arguments *arguments, const struct results *results,
                    const struct results *previous, struct error *err) {
-    struct request request = {
-        .results = results,
-        .options = {.all = option_value(arguments, "all") != NULL, .previous = previous}};
+    struct overview_options options = {.all = option_value(arguments, "all"), .previous = previous};
+    struct error failure;
     struct strings inputs = named_by(arguments->arena, results);
     bool ok = true, wants_table = true;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *path = option_value(arguments, formats[i].option);
         struct pair output = {.name = formats[i].option, .value = path};
-        struct error failure;
-        if (path && !outputs_is_standard(path) &&
-            !spares(arguments->arena, inputs, output, &failure))
+        bool allowed = path && (outputs_is_standard(path) ||
+                                spares(arguments->arena, inputs, output, &failure));
+        if (path && !(allowed && emit(path, &formats[i], results, options, &failure)))
             keep_failure(&failure, &ok, err);
-        else if (path)
-            emit(path, formats[i].make, request, &ok, err);
         wants_table &= !outputs_is_standard(path);
     }
-    if (wants_table)
-        emit("-", table_output, request, &ok, err);
+    if (wants_table && !emit("-", &table_format, results, options, &failure))
+        keep_failure(&failure, &ok, err);
     return ok;
 }
 

@@ -6,9 +6,9 @@
 #include "base/process.h"
 #include "base/watch.h"
 #include "cli/console.h"
+#include "cli/engine_options.h"
 #include "cli/history.h"
 #include "cli/outputs.h"
-#include "cli/session.h"
 #include "report/next_step.h"
 
 static const struct option run_options[] = {
@@ -34,7 +34,7 @@ static bool read_shard(const char *text, struct selection *selection, struct err
 
 static bool read_options(const struct arguments *arguments, struct engine_options *options,
                          struct error *err) {
-    if (!session_options(arguments, options, err))
+    if (!engine_options_from_arguments(arguments, options, err))
         return false;
     options->keep = option_value(arguments, "keep");
     options->outputs = outputs_files(arguments);
@@ -82,7 +82,7 @@ static struct results *empty_results(struct arena *arena, const struct experimen
 static enum exit_status run_once(struct arena *arena, const struct arguments *arguments,
                                  struct engine *engine, struct strings *inputs) {
     struct error err, ended;
-    const struct experiment *experiment = session_experiment(arena, arguments, &ended);
+    const struct experiment *experiment = experiment_from_arguments(arena, arguments, &ended);
     struct results *results =
         experiment ? engine_run(engine, arena, experiment, inputs, &ended) : NULL;
     if (!results && experiment && ended.kind == ERROR_INTERRUPTED)

@@ -6,8 +6,8 @@
 #include "base/process.h"
 #include "base/unicode.h"
 #include "cli/console.h"
+#include "cli/engine_options.h"
 #include "cli/outputs.h"
-#include "cli/session.h"
 #include "engine/inputs.h"
 
 enum { MOST_SHARDS = 10000, TIMEOUT_S = 300 };
@@ -116,11 +116,11 @@ static bool check_sbatch_options(struct strings words, struct error *err) {
     return true;
 }
 
-/* A slip in the file is better found now than after an hour in the queue. */
+/* A mistake in the file is better found now than after an hour in the queue. */
 static bool check_experiment(const struct arguments *arguments, struct error *err) {
     struct arena *arena = arguments->arena;
     struct plan_reads reads;
-    const struct experiment *experiment = session_experiment(arena, arguments, err);
+    const struct experiment *experiment = experiment_from_arguments(arena, arguments, err);
     const struct plan *plan =
         experiment ? engine_check(arena, experiment, NULL, &reads, err) : NULL;
     return plan &&
@@ -142,8 +142,10 @@ static const char *default_folder(struct arena *arena, const char *experiment) {
 static bool plan_job(const struct arguments *arguments, struct job *job, struct error *err) {
     struct arena *arena = arguments->arena;
     const char *file = arguments->operands.items[0], *folder = option_value(arguments, "folder");
-    *job = (struct job){arguments, path_absolute(arena, file),
-                        path_absolute(arena, folder ? folder : default_folder(arena, file))};
+    *job =
+        (struct job){.arguments = arguments,
+                     .experiment = path_absolute(arena, file),
+                     .folder = path_absolute(arena, folder ? folder : default_folder(arena, file))};
     if (!option_integer(arguments, "shards", 1, MOST_SHARDS, &job->shards, err))
         return false;
     if (!job->shards)
@@ -171,8 +173,7 @@ static bool submit_job(struct arena *arena, const struct job *job, struct error 
                                   "the script with --print");
     const char *path = path_join(arena, job->folder, "submit.sh"), *script = script_of(arena, job);
     struct process_output output;
-    if (!file_make_folder(job->folder, err) ||
-        !file_write(path, (struct blob){script, strlen(script)}, err) ||
+    if (!file_make_folder(job->folder, err) || !file_write(path, blob_of(script), err) ||
         !process_capture(arena, strings_of((const char *[]){"/bin/sh", path, NULL}), TIMEOUT_S,
                          &output, err))
         return false;
@@ -187,7 +188,7 @@ static bool submit_job(struct arena *arena, const struct job *job, struct error 
     const char *said = arena_printf(arena, "%sThe table will be in %s/merge.log.\n",
                                     unicode_repair(arena, output.out), job->folder);
     said = unicode_printable(arena, said, true);
-    return console_write((struct blob){said, strlen(said)}, err);
+    return console_write(blob_of(said), err);
 }
 
 static enum exit_status submit(const struct arguments *arguments) {

@@ -1,39 +1,28 @@
 #include "report/changes.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/units.h"
 
 enum { MANY_TRIALS = 12 };
 
-static struct cell shift_cell(struct arena *arena, const struct shift *shift) {
+static struct cell change_cell(struct arena *arena, const struct time_change *change) {
     const char *percent =
-        isnan(shift->ratio) ? "?" : arena_printf(arena, "%+.1f%%", shift->ratio * 100 - 100);
-    if (shift->unjudged)
-        return cell_of(arena_printf(arena, "no verdict: %s", shift->unjudged), TONE_QUIET);
-    if (shift->verdict == VERDICT_SAME)
-        return cell_of("unchanged", TONE_PLAIN);
-    if (shift->verdict == VERDICT_UNCLEAR)
+        isnan(change->ratio) ? "?" : arena_printf(arena, "%+.1f%%", change->ratio * 100 - 100);
+    if (change->unjudged)
+        return cell_of(arena_printf(arena, "no verdict: %s", change->unjudged), TONE_QUIET);
+    if (change->verdict == VERDICT_SAME)
+        return cell_plain("unchanged");
+    if (change->verdict == VERDICT_UNCLEAR)
         return cell_of(arena_printf(arena, "within noise (%s)", percent), TONE_DOUBT);
-    return (struct cell){isnan(shift->ratio) ? verdict_names[shift->verdict]
-                                             : columns_ratio(arena, shift->ratio),
-                         shift->verdict == VERDICT_SLOWER ? TONE_BAD : TONE_GOOD, shift->ratio};
-}
-
-static bool status_changed(const struct match *match) {
-    return !match->before || !match->after || match->before->status != match->after->status;
-}
-
-static bool any_moved(const struct match *match) {
-    FOR_EACH (shift, match->shifts)
-        if (compare_moved(shift))
-            return true;
-    return false;
+    return cell_keyed(isnan(change->ratio) ? verdict_names[change->verdict]
+                                           : columns_ratio(arena, change->ratio),
+                      change->verdict == VERDICT_SLOWER ? TONE_BAD : TONE_GOOD, change->ratio);
 }
 
 static struct cell status_cell(struct arena *arena, const struct result *result) {
-    return cell_of(result ? columns_spaced(arena, status_names[result->status]) : "absent",
-                   TONE_PLAIN);
+    return cell_plain(result ? text_blank(arena, status_names[result->status], "_") : "absent");
 }
 
 static struct cell fate_cell(const struct match *match) {
@@ -43,35 +32,32 @@ static struct cell fate_cell(const struct match *match) {
         return cell_of("newly fails", TONE_BAD);
     if (status_is_failure(match->after->status))
         return cell_of("still fails", TONE_DOUBT);
-    return cell_of("", TONE_PLAIN);
+    return cell_plain("");
 }
 
 static void add_match(struct arena *arena, struct table *table, const struct match *match,
                       bool only_moved) {
     const struct result *result = match->after ? match->after : match->before;
-    struct cell name = cell_of(result->variant, TONE_PLAIN), blank = cell_of("", TONE_PLAIN);
+    struct cell name = cell_plain(result->variant), blank = cell_plain("");
     size_t first = table_rows(table);
-    if (status_changed(match) || (!only_moved && status_is_failure(result->status)))
-        table_add_row(arena, table,
-                      (struct cell[]){name, cell_of("status", TONE_PLAIN),
-                                      status_cell(arena, match->before),
-                                      status_cell(arena, match->after), fate_cell(match)});
-    FOR_EACH (shift, match->shifts)
-        if (!only_moved || compare_moved(shift))
-            table_add_row(arena, table,
-                          (struct cell[]){table_rows(table) > first ? blank : name,
-                                          cell_of(columns_spaced(arena, shift->figure), TONE_PLAIN),
-                                          cell_duration(arena, shift->before_ns),
-                                          cell_duration(arena, shift->after_ns),
-                                          shift_cell(arena, shift)});
+    bool status_changed =
+        !match->before || !match->after || match->before->status != match->after->status;
+    if (status_changed || (!only_moved && status_is_failure(result->status)))
+        table_add_row(arena, table, name, cell_plain("status"), status_cell(arena, match->before),
+                      status_cell(arena, match->after), fate_cell(match));
+    FOR_EACH (change, match->changes)
+        if (!only_moved || compare_moved(change))
+            table_add_row(arena, table, table_rows(table) > first ? blank : name,
+                          cell_plain(text_blank(arena, change->figure, "_")),
+                          cell_duration(arena, change->before_ns),
+                          cell_duration(arena, change->after_ns), change_cell(arena, change));
 }
 
 static struct cell samples_cell(struct arena *arena, double before_ns, double after_ns) {
     if (isnan(before_ns) && isnan(after_ns))
-        return cell_of(NULL, TONE_PLAIN);
-    return cell_of(arena_printf(arena, "%s to %s", units_duration(arena, before_ns),
-                                units_duration(arena, after_ns)),
-                   TONE_PLAIN);
+        return cell_plain(NULL);
+    return cell_plain(arena_printf(arena, "%s to %s", units_duration(arena, before_ns),
+                                   units_duration(arena, after_ns)));
 }
 
 static void add_samples(struct arena *arena, struct table *table, const struct match *match) {
@@ -81,12 +67,10 @@ static void add_samples(struct arena *arena, struct table *table, const struct m
     struct cell compile =
         samples_cell(arena, a->compile ? a->compile->ns : NAN, b->compile ? b->compile->ns : NAN);
     compile.cached = (a->compile && a->compile->cached) || (b->compile && b->compile->cached);
-    table_add_row(arena, table,
-                  (struct cell[]){
-                      cell_of(b->variant, TONE_PLAIN), compile,
-                      samples_cell(arena, a->load ? a->load->ns : NAN, b->load ? b->load->ns : NAN),
-                      samples_cell(arena, a->first_launch ? a->first_launch->ns : NAN,
-                                   b->first_launch ? b->first_launch->ns : NAN)});
+    table_add_row(arena, table, cell_plain(b->variant), compile,
+                  samples_cell(arena, a->load ? a->load->ns : NAN, b->load ? b->load->ns : NAN),
+                  samples_cell(arena, a->first_launch ? a->first_launch->ns : NAN,
+                               b->first_launch ? b->first_launch->ns : NAN));
 }
 
 static void add_cases(struct arena *arena, struct document *document,
@@ -94,19 +78,17 @@ static void add_cases(struct arena *arena, struct document *document,
     const struct match *end = comparison->matches.items + comparison->matches.count;
     for (const struct match *match = comparison->matches.items; match && match < end;) {
         const struct result *first = match->after ? match->after : match->before;
-        struct table *table = table_new(
-            arena, (const char *[]){"variant", "figure", ">before", ">after", "change", NULL});
+        struct table *table = table_new(arena, "variant", "figure", ">before", ">after", "change");
         struct table *samples =
-            table_new(arena, (const char *[]){"one sample, no verdict", ">compile", ">load",
-                                              ">first launch", NULL});
+            table_new(arena, "one sample, no verdict", ">compile", ">load", ">first launch");
         for (; match < end && results_same_case(first, match->after ? match->after : match->before);
              match++) {
             add_match(arena, table, match, only_moved);
             if (!only_moved)
                 add_samples(arena, samples, match);
         }
-        struct section section = {comparison->after->experiment.name,
-                                  pairs_join(arena, first->case_params, " ")};
+        struct section section = {.title = comparison->after->experiment.name,
+                                  .subject = pairs_join(arena, first->case_params, " ")};
         section_add_table(arena, &section, "changes", table);
         section_add_table(arena, &section, "samples", samples);
         if (section.blocks.count)
@@ -116,19 +98,15 @@ static void add_cases(struct arena *arena, struct document *document,
 
 static void add_differences(struct arena *arena, struct section *section,
                             const struct comparison *comparison) {
-    struct table *table =
-        table_new(arena, (const char *[]){"what differed", "before", "after", "in", NULL});
+    struct table *table = table_new(arena, "what differed", "before", "after", "in");
     FOR_EACH (difference, comparison->differences) {
         const char *where = !difference->trial ? ""
                             : difference->trials == 1
                                 ? difference->trial
                                 : arena_printf(arena, "%s (%zu trials differ)", difference->trial,
                                                difference->trials);
-        table_add_row(arena, table,
-                      (struct cell[]){cell_of(difference->name, TONE_PLAIN),
-                                      cell_of(difference->before, TONE_PLAIN),
-                                      cell_of(difference->after, TONE_PLAIN),
-                                      cell_of(where, TONE_QUIET)});
+        table_add_row(arena, table, cell_plain(difference->name), cell_plain(difference->before),
+                      cell_plain(difference->after), cell_of(where, TONE_QUIET));
     }
     section_add_table(arena, section, "differences", table);
     if (!comparison->differences.count)
@@ -145,7 +123,7 @@ static void add_differences(struct arena *arena, struct section *section,
 
 static void add_count(struct arena *arena, struct strings *parts, size_t count, const char *what) {
     if (count)
-        LIST_ADD(arena, *parts, arena_printf(arena, "%zu %s", count, what));
+        strings_printf(arena, parts, "%zu %s", count, what);
 }
 
 /* "2 slower, 1 newly failing"; empty when nothing moved. */
@@ -153,9 +131,9 @@ static const char *count_moves(struct arena *arena, const struct comparison *com
     size_t slower = 0, faster = 0, failing = 0, mended = 0;
     FOR_EACH (match, comparison->matches) {
         bool is_slower = false, is_faster = false;
-        FOR_EACH (shift, match->shifts) {
-            is_slower |= shift->decides && shift->verdict == VERDICT_SLOWER;
-            is_faster |= shift->decides && shift->verdict == VERDICT_FASTER;
+        FOR_EACH (change, match->changes) {
+            is_slower |= change->decides && change->verdict == VERDICT_SLOWER;
+            is_faster |= change->decides && change->verdict == VERDICT_FASTER;
         }
         slower += is_slower;
         faster += is_faster;
@@ -175,7 +153,8 @@ static const char *outcome_of(struct arena *arena, const struct comparison *comp
     const char *moves = count_moves(arena, comparison);
     size_t matched = comparison->matched, judged = comparison->judged, others = 0;
     FOR_EACH (match, comparison->matches)
-        others += any_moved(match);
+        FOR_EACH (change, match->changes)
+            others += compare_moved(change);
     struct text out = {.arena = arena};
     if (*moves)
         text_printf(&out, "Of %zu trial%s in both runs: %s.", matched,
@@ -191,34 +170,28 @@ static const char *outcome_of(struct arena *arena, const struct comparison *comp
     return text_string(&out);
 }
 
-static void add_gate(struct arena *arena, struct section *section,
-                     const struct comparison *comparison, double limit) {
+static struct cell gate_verdict(struct arena *arena, const struct comparison *comparison,
+                                double limit) {
     size_t regressed = 0, doubtful = 0;
     FOR_EACH (match, comparison->matches) {
         regressed += compare_regressed(match, limit);
-        FOR_EACH (shift, match->shifts)
-            doubtful += shift->decides && !compare_moved(shift) && shift->ratio > 1 + limit;
+        FOR_EACH (change, match->changes)
+            doubtful += change->decides && !compare_moved(change) && change->ratio > 1 + limit;
     }
-    struct block note = {"gate", .label = arena_printf(arena, "--fail-above %g%%", limit * 100),
-                         .text = "no regression.", .tone = TONE_GOOD};
-    if (regressed) {
-        note.text = arena_printf(arena, "%zu trial%s regressed.", regressed,
-                                 units_plural((double)regressed));
-        note.tone = TONE_BAD;
-    } else if (!comparison->after->complete) {
-        note.text = "failed, because the later run is unfinished.";
-        note.tone = TONE_BAD;
-    } else if (doubtful) {
-        note.text = arena_printf(arena,
-                                 "no clear regression; %zu figure%s rose by more than that, but "
-                                 "not by more than noise can explain.",
-                                 doubtful, units_plural((double)doubtful));
-        note.tone = TONE_DOUBT;
-    } else if (!comparison->judged) {
-        note.text = "no trial newly fails; speed was not judged.";
-        note.tone = TONE_DOUBT;
-    }
-    LIST_ADD(arena, section->blocks, note);
+    if (regressed)
+        return cell_of(arena_printf(arena, "%zu trial%s regressed.", regressed,
+                                    units_plural((double)regressed)),
+                       TONE_BAD);
+    if (!comparison->after->complete)
+        return cell_of("failed, because the later run is unfinished.", TONE_BAD);
+    if (doubtful)
+        return cell_of(arena_printf(arena,
+                                    "no clear regression; %zu figure%s rose by more than that, but "
+                                    "not by more than noise can explain.",
+                                    doubtful, units_plural((double)doubtful)),
+                       TONE_DOUBT);
+    return comparison->judged ? cell_of("no regression.", TONE_GOOD)
+                              : cell_of("no trial newly fails; speed was not judged.", TONE_DOUBT);
 }
 
 static void add_run(struct arena *arena, struct section *section, const char *side,
@@ -227,10 +200,12 @@ static void add_run(struct arena *arena, struct section *section, const char *si
     const char *text =
         arena_printf(arena, "%s%s%s%s", name, started ? ", " : "", started ? started : "",
                      results->complete ? "" : ", incomplete");
-    LIST_ADD(arena, section->blocks, {"note", .label = side, .text = text});
+    LIST_ADD(arena, section->blocks, {.role = "note", .label = side, .text = text});
     FOR_EACH (warning, results->warnings)
         LIST_ADD(arena, section->blocks,
-                 {"warning", .label = arena_printf(arena, "%s, warning", side), .text = *warning,
+                 {.role = "warning",
+                  .label = arena_printf(arena, "%s, warning", side),
+                  .text = *warning,
                   .tone = TONE_DOUBT});
 }
 
@@ -248,8 +223,14 @@ struct document changes_document(struct arena *arena, const struct comparison *c
         section_add_text(arena, &closing, "note", TONE_QUIET,
                          "Only what moved is listed; --all lists every figure.");
     section_add_text(arena, &closing, "answer", TONE_PLAIN, outcome_of(arena, comparison));
-    if (!isnan(options.limit))
-        add_gate(arena, &closing, comparison, options.limit);
+    if (!isnan(options.limit)) {
+        struct cell verdict = gate_verdict(arena, comparison, options.limit);
+        LIST_ADD(arena, closing.blocks,
+                 {.role = "gate",
+                  .label = arena_printf(arena, "--fail-above %g%%", options.limit * 100),
+                  .text = verdict.text,
+                  .tone = verdict.tone});
+    }
     LIST_ADD(arena, document.sections, closing);
     return document;
 }
@@ -257,23 +238,23 @@ struct document changes_document(struct arena *arena, const struct comparison *c
 static struct cell since_cell(struct arena *arena, const struct match *match) {
     if (match->before &&
         status_is_failure(match->before->status) != status_is_failure(match->after->status))
-        return match->newly_fails ? cell_of("newly fails", TONE_BAD)
-                                  : cell_of("failed before", TONE_PLAIN);
-    FOR_EACH (shift, match->shifts)
-        if (shift->decides && compare_moved(shift)) {
-            struct cell cell = shift_cell(arena, shift);
-            if (!text_equal(shift->figure, "run"))
-                cell.text = arena_printf(arena, "%s %s", shift->figure, cell.text);
+        return match->newly_fails ? cell_of("newly fails", TONE_BAD) : cell_plain("failed before");
+    FOR_EACH (change, match->changes)
+        if (change->decides && compare_moved(change)) {
+            struct cell cell = change_cell(arena, change);
+            if (!text_equal(change->figure, "run"))
+                cell.text = arena_printf(arena, "%s %s", change->figure, cell.text);
             return cell;
         }
-    return cell_of(match->other_code && !match->after->run ? "code changed" : "", TONE_PLAIN);
+    return cell_plain(match->other_code && !match->after->run ? "code changed" : "");
 }
 
 struct column changes_column(struct arena *arena, const struct comparison *comparison,
                              struct rows rows) {
-    struct column column = {"since last run"};
+    struct column column = {.title = "since last run"};
     FOR_EACH (row, rows) {
         size_t index = (size_t)(*row - comparison->after->results.items);
+        assert(comparison->matches.items[index].after == *row);
         LIST_ADD(arena, column.cells, since_cell(arena, &comparison->matches.items[index]));
     }
     return column;

@@ -1,5 +1,6 @@
 #include "report/columns.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -12,14 +13,7 @@ struct row {
     const struct result *result;
 };
 
-static const struct cell nothing = {NULL, TONE_PLAIN, NAN};
-
-const char *columns_spaced(struct arena *arena, const char *name) {
-    char *words = arena_strdup(arena, name);
-    for (char *bar = words; (bar = strchr(bar, '_'));)
-        *bar = ' ';
-    return words;
-}
+static const struct cell nothing = {.key = NAN};
 
 /* Conditions. Each is NULL for a trial that it does not apply to. */
 
@@ -95,47 +89,15 @@ const char *columns_conditions(struct arena *arena, const struct results *result
     struct strings facts = {0};
     for (size_t i = 0; i < COUNT_OF(conditions); i++) {
         const char *value;
-        if (common_value((struct row){arena, results}, trials, &conditions[i], &value) && value &&
-            !text_equal(value, conditions[i].usual))
+        if (common_value((struct row){.arena = arena, .results = results}, trials, &conditions[i],
+                         &value) &&
+            value && !text_equal(value, conditions[i].usual))
             LIST_ADD(arena, facts, value);
     }
     return text_join(arena, facts, ", ");
 }
 
 /* Figures. */
-
-static struct cell build_time_cell(struct row row, double ns) {
-    struct cell cell = cell_duration(row.arena, ns);
-    cell.cached = cell.text && row.result->compile->cached;
-    return cell;
-}
-
-static struct cell compile_cell(struct row row) {
-    return row.result->compile ? build_time_cell(row, row.result->compile->ns) : nothing;
-}
-
-static struct cell link_cell(struct row row) {
-    return row.result->compile ? build_time_cell(row, row.result->compile->link_ns) : nothing;
-}
-
-static struct cell load_cell(struct row row) {
-    return cell_duration(row.arena, row.result->load ? row.result->load->ns : NAN);
-}
-
-static struct cell first_launch_cell(struct row row) {
-    return cell_duration(row.arena, row.result->first_launch ? row.result->first_launch->ns : NAN);
-}
-
-static struct cell run_cell(struct row row) {
-    return cell_duration(row.arena, row.result->run ? row.result->run->ns : NAN);
-}
-
-/* The repeated measurement behind a verdict on something other than the run. */
-static struct cell judged_cell(struct row row) {
-    enum metric metric = row.results->experiment.metric;
-    return metric == METRIC_RUN ? nothing
-                                : cell_duration(row.arena, ranking_figure(row.result, metric).ns);
-}
 
 /* After a merge, the baseline's row may be from another GPU than this row's ratio is. */
 static struct cell shard_baseline_cell(struct row row) {
@@ -165,7 +127,7 @@ static const char *ratio_with_margin(struct arena *arena, const struct versus *v
 
 static struct cell verdict_cell(struct row row, const struct versus *versus) {
     if (versus->verdict == VERDICT_SAME)
-        return cell_of("same", TONE_PLAIN);
+        return cell_plain("same");
     if (versus->verdict == VERDICT_UNCLEAR && isnan(versus->ci[0]))
         return cell_of("unclear", TONE_DOUBT);
     if (versus->verdict == VERDICT_UNCLEAR)
@@ -181,21 +143,21 @@ static struct cell verdict_cell(struct row row, const struct versus *versus) {
 
 static struct cell untimed_cell(struct row row, const struct versus *versus) {
     if (versus->same_code)
-        return cell_of(versus->same_launch ? "same code" : "only launch differs", TONE_PLAIN);
+        return cell_plain(versus->same_launch ? "same code" : "only launch differs");
     const struct result *baseline = results_baseline(row.results, row.result);
-    return row.result->code && baseline && baseline->code ? cell_of("different code", TONE_PLAIN)
-                                                          : nothing;
+    return row.result->code && baseline && baseline->code ? cell_plain("different code") : nothing;
 }
 
-static struct cell versus_cell(struct row row) {
+static struct cell versus_cell(struct row row, bool is_alone) {
     const struct result *result = row.result;
     const struct versus *versus = result->versus;
     if (result->status == STATUS_SKIPPED)
         return cell_of("skipped", TONE_DOUBT);
     if (status_is_failure(result->status) && result->status != STATUS_WRONG)
-        return cell_of(columns_spaced(row.arena, status_names[result->status]), TONE_BAD);
+        return cell_of(text_blank(row.arena, status_names[result->status], "_"), TONE_BAD);
+    /* A trial on its own is the baseline of nothing. */
     if (result->is_baseline)
-        return (struct cell){"baseline", TONE_QUIET, 1};
+        return is_alone ? nothing : cell_keyed("baseline", TONE_QUIET, 1);
     /* A run that was cut short may not have paired its trials yet. */
     if (!versus)
         return row.results->complete ? cell_of("no baseline", TONE_DOUBT) : nothing;
@@ -208,7 +170,7 @@ static struct cell versus_cell(struct row row) {
                                     versus->ratio),
                        result->status == STATUS_WRONG ? TONE_BAD : TONE_DOUBT);
     struct cell cell = versus->metric == METRIC_RUN && versus->same_code && versus->same_launch
-                           ? cell_of("same code", TONE_PLAIN)
+                           ? cell_plain("same code")
                            : verdict_cell(row, versus);
     cell.key = versus->ratio;
     return cell;
@@ -218,96 +180,89 @@ static struct cell rate_cell(struct arena *arena, double rate) {
     return cell_number(arena_printf(arena, rate < 99.95 ? "%.3g" : "%.0f", rate), rate);
 }
 
-static struct cell bandwidth_cell(struct row row) {
-    return rate_cell(row.arena, row.result->run ? row.result->run->gb_per_s : NAN);
-}
-
-static struct cell peak_cell(struct row row) {
-    return cell_percent(row.arena, row.result->run ? row.result->run->peak_share : NAN);
-}
-
-static struct cell flops_cell(struct row row) {
-    return rate_cell(row.arena, row.result->run ? row.result->run->gflop_per_s : NAN);
-}
-
 static struct cell count_cell(struct arena *arena, int64_t count) {
     return cell_number(arena_printf(arena, "%" PRId64, count), (double)count);
 }
 
-static struct cell registers_cell(struct row row) {
-    return row.result->code ? count_cell(row.arena, row.result->code->registers) : nothing;
+static struct cell bytes_cell(struct arena *arena, double bytes) {
+    return cell_number(units_bytes(arena, bytes), bytes);
 }
 
-static struct cell instructions_cell(struct row row) {
-    return row.result->code ? count_cell(row.arena, row.result->code->instructions) : nothing;
-}
-
-static struct cell spills_cell(struct row row) {
-    double bytes = row.result->code ? row.result->code->spill_bytes : NAN;
-    return cell_number(units_bytes(row.arena, bytes), bytes);
-}
-
-/* Static and dynamic together, as the multiprocessor sees them. */
-static struct cell shared_cell(struct row row) {
-    const struct code *code = row.result->code;
-    double bytes = code ? (double)code->shared_bytes + (double)row.result->settings.shared : NAN;
-    return cell_number(units_bytes(row.arena, bytes), bytes);
+static struct cell build_time_cell(struct row row, double ns) {
+    struct cell cell = cell_duration(row.arena, ns);
+    cell.cached = cell.text && row.result->compile->cached;
+    return cell;
 }
 
 static struct cell output_cell(struct row row) {
     const struct check_figures *check = row.result->check;
     if (row.result->status == STATUS_WRONG || (check && check->outcome == OUTCOME_WRONG))
-        return (struct cell){"WRONG", TONE_BAD, 1e300};
+        return cell_keyed("WRONG", TONE_BAD, 1e300);
     if (!check)
         return row.result->run ? cell_of("unchecked", TONE_DOUBT) : nothing;
     if (check_is_doubtful(check))
-        return (struct cell){check->bias ? "biased" : "differs if signed", TONE_DOUBT, 1e299};
+        return cell_keyed(check->bias ? "biased" : "differs if signed", TONE_DOUBT, 1e299);
     if (check->outcome == OUTCOME_UNCHECKED)
         return cell_of("unchecked", TONE_DOUBT);
     if (check->outcome != OUTCOME_CLOSE)
-        return (struct cell){outcome_names[check->outcome],
-                             check->outcome == OUTCOME_REFERENCE ? TONE_QUIET : TONE_PLAIN, 0};
+        return cell_keyed(outcome_names[check->outcome],
+                          check->outcome == OUTCOME_REFERENCE ? TONE_QUIET : TONE_PLAIN, 0);
     bool relative = check->max_scaled > 0;
     double error = relative ? check->max_scaled : check->max_abs;
     if (!(error > 0))
-        return (struct cell){"close", TONE_PLAIN, 0};
+        return cell_keyed("close", TONE_PLAIN, 0);
     return cell_number(arena_printf(row.arena, "%s err %.1e", relative ? "rel" : "abs", error),
                        error);
 }
 
-enum trait { WORDS = 1, SECONDARY = 2, UNLESS_ZERO = 4, ACROSS_GPUS = 8 };
+enum trait { WORDS = 1, SECONDARY = 2, UNLESS_ZERO = 4 };
 
-static const struct figure {
-    const char *title; /* NULL when it depends on the experiment */
-    struct cell (*cell)(struct row row);
+struct figure {
+    const char *title;
+    struct cell cell;
     unsigned traits;
-} figures[] = {
-    {"compile", compile_cell, SECONDARY},
-    {"link", link_cell, SECONDARY},
-    {"load", load_cell, SECONDARY},
-    {"first launch", first_launch_cell, SECONDARY},
-    {"run", run_cell},
-    {NULL, judged_cell},
-    {"its baseline", shard_baseline_cell, ACROSS_GPUS},
-    {NULL, versus_cell, WORDS},
-    {"GB/s", bandwidth_cell},
-    {"of peak", peak_cell},
-    {"GFLOP/s", flops_cell},
-    {"regs", registers_cell, SECONDARY},
-    {"spills", spills_cell, SECONDARY | UNLESS_ZERO},
-    {"shared", shared_cell, SECONDARY | UNLESS_ZERO},
-    {"instr", instructions_cell, SECONDARY},
-    {"output", output_cell, WORDS},
 };
 
-static const char *figure_title(struct arena *arena, const struct figure *figure,
-                                enum metric metric, const struct ranking *ranking) {
+/* The same titles for every row, then a NULL one. */
+static const struct figure *figures_of(struct row row, const struct ranking *ranking,
+                                       const char *versus_title) {
+    struct arena *arena = row.arena;
+    const struct result *result = row.result;
+    const struct compile_figures *compile = result->compile;
+    const struct run_figures *run = result->run;
+    const struct code *code = result->code;
+    enum metric metric = row.results->experiment.metric;
+    /* Static and dynamic together, as the multiprocessor sees them. */
+    double shared = code ? (double)code->shared_bytes + (double)result->settings.shared : NAN;
+    const struct figure figures[] = {
+        {"compile", build_time_cell(row, compile ? compile->ns : NAN), SECONDARY},
+        {"link", build_time_cell(row, compile ? compile->link_ns : NAN), SECONDARY},
+        {"load", cell_duration(arena, result->load ? result->load->ns : NAN), SECONDARY},
+        {"first launch",
+         cell_duration(arena, result->first_launch ? result->first_launch->ns : NAN), SECONDARY},
+        {"run", cell_duration(arena, run ? run->ns : NAN)},
+        /* The repeated measurement behind a verdict on something other than the run. */
+        {metric == METRIC_STARTUP ? "startup"
+                                  : arena_printf(arena, "median %s", metric_names[metric]),
+         metric == METRIC_RUN ? nothing : cell_duration(arena, ranking_figure(result, metric).ns)},
+        {"its baseline", ranking->spans_gpus ? shard_baseline_cell(row) : nothing},
+        {versus_title, versus_cell(row, ranking->trials.count == 1), WORDS},
+        {"GB/s", rate_cell(arena, run ? run->gb_per_s : NAN)},
+        {"of peak", cell_percent(arena, run ? run->peak_share : NAN)},
+        {"GFLOP/s", rate_cell(arena, run ? run->gflop_per_s : NAN)},
+        {"regs", code ? count_cell(arena, code->registers) : nothing, SECONDARY},
+        {"spills", bytes_cell(arena, code ? code->spill_bytes : NAN), SECONDARY | UNLESS_ZERO},
+        {"shared", bytes_cell(arena, shared), SECONDARY | UNLESS_ZERO},
+        {"instr", code ? count_cell(arena, code->instructions) : nothing, SECONDARY},
+        {"output", output_cell(row), WORDS},
+        {NULL},
+    };
+    return (const struct figure *)arena_copy(arena, figures, sizeof figures);
+}
+
+static const char *versus_title(struct arena *arena, enum metric metric,
+                                const struct ranking *ranking) {
     enum { LONGEST_NAME = 16 };
-    if (figure->title)
-        return figure->title;
-    if (figure->cell == judged_cell)
-        return metric == METRIC_STARTUP ? "startup"
-                                        : arena_printf(arena, "median %s", metric_names[metric]);
     bool compared = false;
     FOR_EACH (trial, ranking->trials)
         compared |= trial->result->versus != NULL;
@@ -321,42 +276,47 @@ static const char *figure_title(struct arena *arena, const struct figure *figure
                                                        : "baseline");
 }
 
-static void add_figure(struct table *table, const struct figure *figure, struct row row,
-                       const struct ranking *ranking, struct rows rows) {
-    struct column column = {
-        figure_title(row.arena, figure, row.results->experiment.metric, ranking),
-        !(figure->traits & WORDS), figure->traits & SECONDARY};
-    bool wanted = !(figure->traits & UNLESS_ZERO);
+static void add_figures(struct table *table, struct row row, const struct ranking *ranking,
+                        struct rows rows) {
+    const char *title = versus_title(row.arena, row.results->experiment.metric, ranking);
+    LIST(const struct figure *) lines = {0};
     FOR_EACH (result, rows) {
         row.result = *result;
-        struct cell cell = figure->cell(row);
-        /* A trial on its own is the baseline of nothing. */
-        if (ranking->trials.count == 1 && text_equal(cell.text, "baseline"))
-            cell = nothing;
-        wanted |= cell.key > 0;
-        LIST_ADD(row.arena, column.cells, cell);
+        LIST_ADD(row.arena, lines, figures_of(row, ranking, title));
     }
-    if (wanted)
-        LIST_ADD(row.arena, table->columns, column);
+    assert(lines.count > 0);
+    for (size_t i = 0; lines.items[0][i].title; i++) {
+        const struct figure *figure = &lines.items[0][i];
+        struct column column = {.title = figure->title,
+                                .numeric = !(figure->traits & WORDS),
+                                .secondary = figure->traits & SECONDARY};
+        bool wanted = !(figure->traits & UNLESS_ZERO);
+        FOR_EACH (line, lines) {
+            wanted |= (*line)[i].cell.key > 0;
+            LIST_ADD(row.arena, column.cells, (*line)[i].cell);
+        }
+        if (wanted)
+            LIST_ADD(row.arena, table->columns, column);
+    }
 }
 
 struct table *columns_table(struct arena *arena, const struct results *results,
-                            struct trials trials, const struct ranking *ranking, struct rows rows) {
-    struct table *table = table_new(arena, (const char *[]){"variant", NULL});
+                            const struct ranking *ranking, struct rows rows) {
+    struct row row = {.arena = arena, .results = results};
+    struct table *table = table_new(arena, "variant");
     FOR_EACH (result, rows)
-        table_add_row(arena, table, (struct cell[]){cell_of((*result)->variant, TONE_PLAIN)});
+        table_add_row(arena, table, cell_plain((*result)->variant));
     for (size_t i = 0; i < COUNT_OF(conditions); i++) {
         const char *value;
-        if (common_value((struct row){arena, results}, trials, &conditions[i], &value))
+        if (common_value(row, ranking->in_plan_order, &conditions[i], &value))
             continue;
-        struct column column = {conditions[i].title, .secondary = conditions[i].secondary};
-        FOR_EACH (result, rows)
-            LIST_ADD(arena, column.cells,
-                     cell_of(conditions[i].of((struct row){arena, results, *result}), TONE_PLAIN));
+        struct column column = {.title = conditions[i].title, .secondary = conditions[i].secondary};
+        FOR_EACH (result, rows) {
+            row.result = *result;
+            LIST_ADD(arena, column.cells, cell_plain(conditions[i].of(row)));
+        }
         LIST_ADD(arena, table->columns, column);
     }
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        if (ranking->spans_gpus || !(figures[i].traits & ACROSS_GPUS))
-            add_figure(table, &figures[i], (struct row){arena, results}, ranking, rows);
+    add_figures(table, row, ranking, rows);
     return table;
 }

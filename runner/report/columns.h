@@ -14,9 +14,7 @@ struct rows {
 const char *columns_conditions(struct arena *arena, const struct results *results,
                                struct trials trials);
 struct table *columns_table(struct arena *arena, const struct results *results,
-                            struct trials trials, const struct ranking *ranking, struct rows rows);
+                            const struct ranking *ranking, struct rows rows);
 
 /* "1.77x slower", or for a ratio under 1 "1.30x faster". */
 const char *columns_ratio(struct arena *arena, double ratio);
-/* "compile failed" for compile_failed. */
-const char *columns_spaced(struct arena *arena, const char *name);

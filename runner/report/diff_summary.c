@@ -5,36 +5,26 @@
 
 #include "base/units.h"
 
-enum { MAX_OPCODES = 8 };
+enum { MAX_OPCODES = 8, HEADLINES = 2 };
 
-/* A figure of one trial. Its text is NULL when it was not measured. */
-struct entry {
-    const char *name, *text;
-    bool is_headline;
-};
-
-struct entries {
-    LIST_FIELDS(struct entry);
-};
-
-static void add_count(struct arena *arena, struct entries *entries, const char *name, double count,
-                      bool is_headline) {
-    const char *text = isnan(count) ? NULL : arena_printf(arena, "%.0f", count);
-    LIST_ADD(arena, *entries, {.name = name, .text = text, .is_headline = is_headline});
+static void add_count(struct arena *arena, struct pairs *entries, const char *name, double count) {
+    LIST_ADD(arena, *entries,
+             {.name = name, .value = isnan(count) ? NULL : arena_printf(arena, "%.0f", count)});
 }
 
-static struct entries entries_of(struct arena *arena, const struct code *code) {
-    struct entries entries = {0};
-    add_count(arena, &entries, "instructions", (double)code->instructions, true);
-    add_count(arena, &entries, "registers", (double)code->registers, true);
-    add_count(arena, &entries, "spilled bytes", code->spill_bytes, false);
-    add_count(arena, &entries, "stack bytes", (double)code->stack_bytes, false);
-    add_count(arena, &entries, "shared bytes", (double)code->shared_bytes, false);
+/* A trial's figures, the HEADLINES first. One that was not measured has no value. */
+static struct pairs entries_of(struct arena *arena, const struct code *code) {
+    struct pairs entries = {0};
+    add_count(arena, &entries, "instructions", (double)code->instructions);
+    add_count(arena, &entries, "registers", (double)code->registers);
+    add_count(arena, &entries, "spilled bytes", code->spill_bytes);
+    add_count(arena, &entries, "stack bytes", (double)code->stack_bytes);
+    add_count(arena, &entries, "shared bytes", (double)code->shared_bytes);
     const struct occupancy *occupancy = code->occupancy;
     const char *share =
         occupancy ? arena_printf(arena, "%.0f%% (%s)", occupancy->share * 100, occupancy->limit)
                   : NULL;
-    LIST_ADD(arena, entries, {.name = "occupancy", .text = share});
+    LIST_ADD(arena, entries, {.name = "occupancy", .value = share});
     const struct mix *mix = code->mix ? code->mix : &(struct mix){0};
     const struct {
         const char *name;
@@ -70,33 +60,31 @@ static struct entries entries_of(struct arena *arena, const struct code *code) {
         {"local stores", mix->local_stores},
     };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        add_count(arena, &entries, counts[i].name, code->mix ? (double)counts[i].count : NAN,
-                  false);
+        add_count(arena, &entries, counts[i].name, code->mix ? (double)counts[i].count : NAN);
     return entries;
 }
 
 static void add_figures(struct arena *arena, struct section *section, const struct code *code) {
-    struct entries entries = entries_of(arena, code);
+    struct pairs entries = entries_of(arena, code);
     struct strings parts = {0};
     FOR_EACH (entry, entries)
-        if (entry->text && !text_equal(entry->text, "0"))
-            strings_printf(arena, &parts, "%s %s", entry->name, entry->text);
+        if (entry->value && !text_equal(entry->value, "0"))
+            strings_printf(arena, &parts, "%s %s", entry->name, entry->value);
     section_add_text(arena, section, "note", TONE_PLAIN, text_join(arena, parts, ", "));
 }
 
 static void add_differing_figures(struct arena *arena, struct section *section,
                                   const struct result *const *results) {
-    struct entries left = entries_of(arena, results[0]->code);
-    struct entries right = entries_of(arena, results[1]->code);
-    const char *const titles[] = {"machine code", arena_printf(arena, ">%s", results[0]->variant),
-                                  arena_printf(arena, ">%s", results[1]->variant), NULL};
-    struct table *table = table_new(arena, titles);
+    struct pairs left = entries_of(arena, results[0]->code);
+    struct pairs right = entries_of(arena, results[1]->code);
+    struct table *table =
+        table_new(arena, "machine code", arena_printf(arena, ">%s", results[0]->variant),
+                  arena_printf(arena, ">%s", results[1]->variant));
     for (size_t i = 0; i < left.count; i++) {
-        const char *a = left.items[i].text, *b = right.items[i].text;
-        if (left.items[i].is_headline || (a && b && !text_equal(a, b)))
-            table_add_row(arena, table,
-                          (struct cell[]){cell_of(left.items[i].name, TONE_PLAIN),
-                                          cell_of(a, TONE_PLAIN), cell_of(b, TONE_PLAIN)});
+        const char *a = left.items[i].value, *b = right.items[i].value;
+        if (i < HEADLINES || (a && b && !text_equal(a, b)))
+            table_add_row(arena, table, cell_plain(left.items[i].name), cell_plain(a),
+                          cell_plain(b));
     }
     section_add_table(arena, section, "figures", table);
 }

@@ -163,7 +163,7 @@ struct blob diff_draw(struct arena *arena, struct diff_view view,
     /* Equal code from two sources can be attributed to lines that do not pair. */
     bool is_same = !view.is_ptx && diff_is_same_code(results);
     if (!view.all && (is_same || diff->changes[DIFF_CHANGED] == 0))
-        return (struct blob){printer.out.data, printer.out.size - 1};
+        return (struct blob){.data = printer.out.data, .size = printer.out.size - 1};
     if (printer.side) {
         put_sides(&printer, results[0]->variant, " ", results[1]->variant, bold, bold);
     } else {

@@ -73,8 +73,8 @@ struct code_writer {
     struct map listings; /* by id */
     struct map files;    /* by text, the name of a source's element */
     json_t *names;       /* by id, the name of a listing's element */
-    json_t *
-        changes; /* by two such names: for each form, a 1 for each line of the first that differs */
+    /* By two such names: for each form, a 1 for each line of the first that differs. */
+    json_t *changes;
 };
 
 struct page_listing {
@@ -196,11 +196,10 @@ static void add_all_data(struct text *out, const struct results *results) {
         map_put(&writer.listings, listing->id, shown);
     }
     json_t *rankings = json_array();
-    for (size_t first = 0; first < results->results.count;) {
-        struct ranking ranking = ranking_of(arena, results, ranking_case(results, first));
-        json_array_append_new(rankings, ranking_json(results, &ranking));
-        first += ranking.trials.count;
-        add_case(&writer, &ranking);
+    struct rankings cases = ranking_of_each_case(arena, results);
+    FOR_EACH (ranking, cases) {
+        json_array_append_new(rankings, ranking_json(results, ranking));
+        add_case(&writer, ranking);
     }
     add_data(out, "rankings", rankings);
     add_data(out, "listings", writer.names);

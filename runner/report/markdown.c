@@ -78,6 +78,11 @@ static void draw_note(struct text *out, const struct block *note) {
         text_add(out, ":** ");
     }
     add_text(out, note->text, true);
+    text_add(out, note->command ? "  " : "");
+    if (note->command && strchr(note->command, '`'))
+        add_text(out, note->command, false);
+    else if (note->command)
+        text_printf(out, "`%s`", unicode_printable(out->arena, note->command, false));
     text_add(out, "\n");
     if (!note->quote)
         return;

@@ -29,16 +29,17 @@ struct groups {
     LIST(struct group *) list;
 };
 
+const char *notes_key(struct arena *arena, const struct block *note) {
+    return arena_printf(arena, "%s\n%s\n%s\n%s", note->label ? note->label : "", note->text,
+                        note->quote ? note->quote : "", note->command ? note->command : "");
+}
+
 static void say(struct groups *groups, const struct result *result, struct block note,
                 const char *kind) {
     struct arena *arena = groups->arena;
-    const char *key = note.quote ? arena_printf(arena, "%s\n%s", note.text, note.quote) : note.text;
-    struct group *group = map_get(&groups->by_text, key);
-    if (!group) {
-        group = NEW(arena, struct group);
-        group->note = note;
-        group->kind = kind;
-        map_put(&groups->by_text, key, group);
+    struct group *group = map_ensure(&groups->by_text, notes_key(arena, &note), sizeof *group);
+    if (!group->names.count) {
+        *group = (struct group){.note = note, .kind = kind};
         LIST_ADD(arena, groups->list, group);
     }
     if (!group->names.count || group->names.items[group->names.count - 1] != result->variant)
@@ -108,12 +109,13 @@ static const char *failure_kind(struct arena *arena, const struct result *result
 static void say_status(struct groups *groups, const struct result *result) {
     struct arena *arena = groups->arena;
     bool failed = status_is_failure(result->status);
-    struct block note = {failed ? "failure" : "note", .text = result->message,
+    struct block note = {.role = failed ? "failure" : "note",
+                         .text = result->message,
                          .tone = failed ? TONE_BAD : TONE_DOUBT};
     if (!note.text && failed)
         note.text = result->status == STATUS_WRONG
                         ? wrong_text(arena, result->check)
-                        : columns_spaced(arena, status_names[result->status]);
+                        : text_blank(arena, status_names[result->status], "_");
     if (!note.text)
         return;
     set_source_apart(arena, &note);
@@ -134,17 +136,27 @@ static void say_remarks(struct groups *groups, const struct result *result) {
         const char *text = check->outcome == OUTCOME_UNCHECKED
                                ? arena_printf(groups->arena, "unchecked: %s", check->reason)
                                : check->reason;
-        say(groups, result, (struct block){"note", .text = text, .tone = TONE_DOUBT}, NULL);
+        say(groups, result, (struct block){.role = "note", .text = text, .tone = TONE_DOUBT}, NULL);
     }
     if (result->compile)
         FOR_EACH (text, result->compile->notes)
-            say(groups, result, (struct block){"note", .text = *text}, NULL);
+            say(groups, result, (struct block){.role = "note", .text = *text}, NULL);
+}
+
+static struct block finding_note(struct arena *arena, const struct finding *finding) {
+    struct block note = {.role = "finding", .text = finding->text};
+    /* Stored results may have been edited. */
+    if (finding->command && text_ends(note.text, arena_printf(arena, "  %s", finding->command))) {
+        note.command = finding->command;
+        note.text = arena_copy(arena, note.text, strlen(note.text) - strlen(note.command) - 2);
+    }
+    return note;
 }
 
 static const char *label_of(struct arena *arena, struct strings names, size_t trials) {
     if (names.count == trials && trials > 2)
         return "every trial";
-    struct strings first = {names.items, 1};
+    struct strings first = {.items = names.items, .count = 1};
     size_t width = unicode_width(names.items[0]);
     while (first.count < names.count &&
            (width += unicode_width(names.items[first.count]) + 2) <= LABEL_COLUMNS)
@@ -161,9 +173,7 @@ static void join_alike(struct groups *groups) {
     struct map kinds = {.arena = arena};
     FOR_EACH (group, groups->list)
         if ((*group)->kind) {
-            struct alike *alike = map_get(&kinds, (*group)->kind);
-            if (!alike)
-                map_put(&kinds, (*group)->kind, alike = NEW(arena, struct alike));
+            struct alike *alike = map_ensure(&kinds, (*group)->kind, sizeof *alike);
             alike->first = alike->first ? alike->first : *group;
             alike->count++;
         }
@@ -172,8 +182,7 @@ static void join_alike(struct groups *groups) {
         struct group *group = *each;
         const struct alike *alike = group->kind ? map_get(&kinds, group->kind) : NULL;
         if (alike && alike->count >= MANY && alike->first != group) {
-            FOR_EACH (name, group->names)
-                LIST_ADD(arena, alike->first->names, *name);
+            strings_extend(arena, &alike->first->names, group->names);
             continue;
         }
         if (alike && alike->count >= MANY)
@@ -195,14 +204,14 @@ static size_t collect(struct groups *groups, struct notes *notes, size_t trials,
             group->note.quote = NULL;
         LIST_ADD(groups->arena, *notes, group->note);
     }
-    *groups = (struct groups){groups->arena, {.arena = groups->arena}};
+    *groups = (struct groups){.arena = groups->arena, .by_text.arena = groups->arena};
     return count - kept;
 }
 
 struct notes notes_of_case(struct arena *arena, struct trials trials, struct rows rows,
                            bool brief) {
     struct notes notes = {0};
-    struct groups groups = {arena, {.arena = arena}};
+    struct groups groups = {.arena = arena, .by_text.arena = arena};
     FOR_EACH (result, trials)
         if (status_is_failure(result->status))
             say_status(&groups, result);
@@ -212,19 +221,21 @@ struct notes notes_of_case(struct arena *arena, struct trials trials, struct row
     left_out += collect(&groups, &notes, trials.count, brief);
     FOR_EACH (result, rows)
         FOR_EACH (finding, (*result)->findings)
-            say(&groups, *result, (struct block){"finding", .text = finding->text},
+            say(&groups, *result, finding_note(arena, finding),
                 findings_are_joined(finding->rule) ? finding->rule : NULL);
     left_out += collect(&groups, &notes, trials.count, brief);
     if (left_out)
         LIST_ADD(arena, notes,
-                 {"note", .text = "There are more notes; --all shows them.", .tone = TONE_QUIET});
+                 {.role = "note",
+                  .text = "There are more notes; --all shows them.",
+                  .tone = TONE_QUIET});
     return notes;
 }
 
 void notes_of_run(struct arena *arena, struct section *section, const struct results *results) {
     FOR_EACH (warning, results->warnings)
         LIST_ADD(arena, section->blocks,
-                 {"warning", .label = "warning", .text = *warning, .tone = TONE_DOUBT});
+                 {.role = "warning", .label = "warning", .text = *warning, .tone = TONE_DOUBT});
     const struct shard *shard = results->shards.items;
     if (results->shards.count == 1 && shard->count > 1)
         section_add_text(arena, section, "warning", TONE_QUIET,
@@ -232,6 +243,8 @@ void notes_of_run(struct arena *arena, struct section *section, const struct res
                                       shard->index, shard->count));
     if (!results->complete)
         LIST_ADD(arena, section->blocks,
-                 {"warning", .label = "incomplete",
-                  .text = "the run was cut short; this is what had finished.", .tone = TONE_BAD});
+                 {.role = "warning",
+                  .label = "incomplete",
+                  .text = "the run was cut short; this is what had finished.",
+                  .tone = TONE_BAD});
 }

@@ -14,14 +14,13 @@
 /* A case with more trials than BIG_SWEEP is summarised by its TOP_ROWS best. */
 enum { BIG_SWEEP = 24, TOP_ROWS = 10 };
 
-struct sheet {
+struct case_report {
     struct arena *arena;
     const struct results *results;
     struct overview_options options;
     const struct comparison *since; /* with the previous run, or NULL */
     struct section *section;
-    struct trials trials;
-    struct ranking ranking;
+    const struct ranking *ranking;
     struct rows rows;
 };
 
@@ -38,19 +37,18 @@ static struct cell place_cell(struct arena *arena, const struct ranking *ranking
                               const struct ranked *trial) {
     if (trial->ties_best)
         return cell_of(ranking->ties ? "=1" : "1", TONE_GOOD);
-    return cell_of(trial->place ? arena_printf(arena, "%zu", trial->place) : NULL, TONE_PLAIN);
+    return cell_plain(trial->place ? arena_printf(arena, "%zu", trial->place) : NULL);
 }
 
-static struct table *ranked_table(struct sheet *sheet) {
-    struct arena *arena = sheet->arena;
-    struct column places = {"rank", .numeric = true};
-    FOR_EACH (trial, sheet->ranking.trials)
-        if (is_shown(&sheet->ranking, trial)) {
-            LIST_ADD(arena, sheet->rows, trial->result);
-            LIST_ADD(arena, places.cells, place_cell(arena, &sheet->ranking, trial));
+static struct table *ranked_table(struct case_report *report) {
+    struct arena *arena = report->arena;
+    struct column places = {.title = "rank", .numeric = true};
+    FOR_EACH (trial, report->ranking->trials)
+        if (is_shown(report->ranking, trial)) {
+            LIST_ADD(arena, report->rows, trial->result);
+            LIST_ADD(arena, places.cells, place_cell(arena, report->ranking, trial));
         }
-    struct table *table =
-        columns_table(arena, sheet->results, sheet->trials, &sheet->ranking, sheet->rows);
+    struct table *table = columns_table(arena, report->results, report->ranking, report->rows);
     table->brief = true;
     LIST_ADD(arena, table->columns, places);
     struct column *second = table->columns.items + 1;
@@ -60,86 +58,73 @@ static struct table *ranked_table(struct sheet *sheet) {
 }
 
 static struct cell effect_cell(struct arena *arena, double factor) {
-    return factor == 1 ? (struct cell){"none", TONE_QUIET, 1}
+    return factor == 1 ? cell_keyed("none", TONE_QUIET, 1)
                        : cell_number(units_factor(arena, factor), factor);
 }
 
 static struct cell code_effect_cell(struct arena *arena, const struct axis_effect *axis) {
     size_t changed = axis->sets_with_other_code, sets = axis->compiled_sets;
-    return cell_of(!sets             ? NULL
-                   : !changed        ? "never"
-                   : changed == sets ? "always"
-                                     : arena_printf(arena, "in %zu of %zu", changed, sets),
-                   TONE_PLAIN);
+    return cell_plain(!sets             ? NULL
+                      : !changed        ? "never"
+                      : changed == sets ? "always"
+                                        : arena_printf(arena, "in %zu of %zu", changed, sets));
 }
 
-static void add_axes(struct sheet *sheet) {
-    struct arena *arena = sheet->arena;
-    const struct ranked *best = sheet->ranking.best;
-    struct table *table =
-        table_new(arena, (const char *[]){"axis", ">typical effect", ">largest", "in the fastest",
-                                          "changes the code", NULL});
-    FOR_EACH (axis, sheet->ranking.axes) {
+static void add_axes(struct case_report *report) {
+    struct arena *arena = report->arena;
+    const struct ranked *best = report->ranking->best;
+    struct table *table = table_new(arena, "axis", ">typical effect", ">largest", "in the fastest",
+                                    "changes the code");
+    FOR_EACH (axis, report->ranking->axes) {
         const char *value = best ? pairs_get(best->result->axes, axis->name) : NULL;
-        table_add_row(arena, table,
-                      (struct cell[]){cell_of(axis->name, TONE_PLAIN),
-                                      effect_cell(arena, axis->typical),
-                                      effect_cell(arena, axis->largest), cell_of(value, TONE_PLAIN),
-                                      code_effect_cell(arena, axis)});
+        table_add_row(arena, table, cell_plain(axis->name), effect_cell(arena, axis->typical),
+                      effect_cell(arena, axis->largest), cell_plain(value),
+                      code_effect_cell(arena, axis));
     }
-    section_add_table(arena, sheet->section, "axes", table);
+    section_add_table(arena, report->section, "axes", table);
 }
 
-static void add_answer(struct sheet *sheet, bool big) {
-    struct arena *arena = sheet->arena;
-    section_add_text(arena, sheet->section, "answer", TONE_PLAIN,
-                     summary_of_case(arena, sheet->results, &sheet->ranking));
+static struct notes fill_section(struct case_report *report) {
+    struct arena *arena = report->arena;
+    struct section *section = report->section;
+    struct trials trials = report->ranking->in_plan_order;
+    bool big = trials.count > BIG_SWEEP, brief = big && !report->options.all;
+    section->title = report->results->experiment.name;
+    section->subject = pairs_join(arena, trials.items[0].case_params, " ");
+    section->conditions = columns_conditions(arena, report->results, trials);
+    if (big || report->options.standalone)
+        section_add_text(arena, section, "answer", TONE_PLAIN,
+                         summary_of_case(arena, report->results, report->ranking));
     if (big)
-        section_add_text(arena, sheet->section, "verdicts", TONE_PLAIN,
-                         summary_of_verdicts(arena, &sheet->ranking));
-}
-
-static struct notes fill_section(struct sheet *sheet) {
-    struct arena *arena = sheet->arena;
-    struct section *section = sheet->section;
-    bool big = sheet->trials.count > BIG_SWEEP, brief = big && !sheet->options.all;
-    section->title = sheet->results->experiment.name;
-    section->subject = pairs_join(arena, sheet->trials.items[0].case_params, " ");
-    section->conditions = columns_conditions(arena, sheet->results, sheet->trials);
-    if (big || sheet->options.standalone)
-        add_answer(sheet, big);
+        section_add_text(arena, section, "verdicts", TONE_PLAIN,
+                         summary_of_verdicts(arena, report->ranking));
     if (!brief)
-        FOR_EACH (result, sheet->trials)
-            LIST_ADD(arena, sheet->rows, result);
+        FOR_EACH (result, trials)
+            LIST_ADD(arena, report->rows, result);
     struct table *table =
-        brief ? ranked_table(sheet)
-              : columns_table(arena, sheet->results, sheet->trials, &sheet->ranking, sheet->rows);
-    if (sheet->since)
-        LIST_ADD(arena, table->columns, changes_column(arena, sheet->since, sheet->rows));
+        brief ? ranked_table(report)
+              : columns_table(arena, report->results, report->ranking, report->rows);
+    if (report->since)
+        LIST_ADD(arena, table->columns, changes_column(arena, report->since, report->rows));
     section_add_table(arena, section, "trials", table);
     if (brief)
         section_add_text(arena, section, "note", TONE_QUIET,
                          arena_printf(arena, "%zu of %zu trials are shown; --all lists every one.",
-                                      sheet->rows.count, sheet->trials.count));
-    if (big || (sheet->options.standalone && sheet->ranking.axes.count > 1))
-        add_axes(sheet);
-    phases_add_pipelines(arena, section, sheet->rows, sheet->options.all);
-    phases_add_startup(arena, section, sheet->rows);
+                                      report->rows.count, trials.count));
+    if (big || (report->options.standalone && report->ranking->axes.count > 1))
+        add_axes(report);
+    phases_add_pipelines(arena, section, report->rows, report->options.all);
+    phases_add_startup(arena, section, report->rows);
     if (brief || !big)
-        return notes_of_case(arena, sheet->trials, sheet->rows, brief);
+        return notes_of_case(arena, trials, report->rows, brief);
     struct rows best_first = {0};
-    FOR_EACH (trial, sheet->ranking.trials)
+    FOR_EACH (trial, report->ranking->trials)
         LIST_ADD(arena, best_first, trial->result);
-    return notes_of_case(arena, sheet->trials, best_first, false);
+    return notes_of_case(arena, trials, best_first, false);
 }
 
 static size_t *times_said(struct map *counts, const struct block *note) {
-    const char *key = arena_printf(counts->arena, "%s\n%s\n%s", note->label ? note->label : "",
-                                   note->text, note->quote ? note->quote : "");
-    size_t *count = map_get(counts, key);
-    if (!count)
-        map_put(counts, key, count = NEW(counts->arena, size_t));
-    return count;
+    return map_ensure(counts, notes_key(counts->arena, note), sizeof(size_t));
 }
 
 /* A note that every case has is said once, in the closing section. */
@@ -165,22 +150,21 @@ static void place_notes(struct arena *arena, struct document *document, const st
 static void add_machine_rows(struct arena *arena, struct table *table, const char *prefix,
                              const struct environment *environment, struct facts said) {
     struct facts facts = facts_of_machine(arena, environment);
-    LIST_ADD(arena, facts, {"why no GPU", .value = environment->no_gpu});
-    LIST_ADD(arena, facts, {"started", .value = environment->started});
+    LIST_ADD(arena, facts, {.name = "why no GPU", .value = environment->no_gpu});
+    LIST_ADD(arena, facts, {.name = "started", .value = environment->started});
     for (size_t i = 0; i < facts.count; i++) {
         const struct fact *fact = &facts.items[i];
         if (fact->value && !(i < said.count && text_equal(said.items[i].value, fact->value)))
             table_add_row(arena, table,
-                          (struct cell[]){
-                              cell_of(arena_printf(arena, "%s%s", prefix, fact->name), TONE_QUIET),
-                              cell_of(fact->value, TONE_PLAIN)});
+                          cell_of(arena_printf(arena, "%s%s", prefix, fact->name), TONE_QUIET),
+                          cell_plain(fact->value));
     }
 }
 
 /* The first shard's environment is the document's; of the others, only what differs is listed. */
 static struct section machine_section(struct arena *arena, const struct results *results) {
-    struct section section = {"Environment"};
-    struct table *table = table_new(arena, (const char *[]){"fact", "value", NULL});
+    struct section section = {.title = "Environment"};
+    struct table *table = table_new(arena, "fact", "value");
     add_machine_rows(arena, table, "", &results->environment, (struct facts){0});
     FOR_EACH (shard, results->shards)
         if (shard != results->shards.items)
@@ -189,9 +173,7 @@ static struct section machine_section(struct arena *arena, const struct results 
                              &shard->environment, facts_of_machine(arena, &results->environment));
     const char *overrides = text_join(arena, results->experiment.overrides, ", ");
     if (*overrides)
-        table_add_row(
-            arena, table,
-            (struct cell[]){cell_of("--set", TONE_QUIET), cell_of(overrides, TONE_PLAIN)});
+        table_add_row(arena, table, cell_of("--set", TONE_QUIET), cell_plain(overrides));
     section_add_table(arena, &section, "environment", table);
     return section;
 }
@@ -202,17 +184,16 @@ struct document overview_of(struct arena *arena, const struct results *results,
     struct comparison since = {0};
     if (options.previous)
         since = compare_runs(arena, options.previous, results);
-    struct notes *notes = NEW_ARRAY(arena, struct notes, results->results.count + 1);
-    for (size_t first = 0; first < results->results.count;) {
-        struct sheet sheet = {arena,
-                              results,
-                              options,
-                              options.previous ? &since : NULL,
-                              LIST_PUSH(arena, document.sections),
-                              ranking_case(results, first)};
-        sheet.ranking = ranking_of(arena, results, sheet.trials);
-        notes[document.sections.count - 1] = fill_section(&sheet);
-        first += sheet.trials.count;
+    struct rankings cases = ranking_of_each_case(arena, results);
+    struct notes *notes = NEW_ARRAY(arena, struct notes, cases.count);
+    FOR_EACH (ranking, cases) {
+        struct case_report report = {.arena = arena,
+                                     .results = results,
+                                     .options = options,
+                                     .since = options.previous ? &since : NULL,
+                                     .section = LIST_PUSH(arena, document.sections),
+                                     .ranking = ranking};
+        notes[ranking - cases.items] = fill_section(&report);
     }
     struct section closing = {0};
     place_notes(arena, &document, notes, &closing);

@@ -10,7 +10,7 @@ enum { LISTED_STEPS = 6 };
 /* "98.1 ms ±2%": the margin reaches the interval's farther end. */
 static struct cell estimate_cell(struct arena *arena, const struct estimate *estimate) {
     if (!estimate)
-        return cell_of(NULL, TONE_PLAIN);
+        return cell_plain(NULL);
     struct cell cell = cell_duration(arena, estimate->ns);
     double margin = fmax(estimate->ci_ns[1] - estimate->ns, estimate->ns - estimate->ci_ns[0]);
     if (!cell.text)
@@ -29,7 +29,8 @@ static void add_startup_bars(struct arena *arena, struct section *section, struc
                                                      "u", "1", "2", "d", "f"};
     struct bars *chart = NEW(arena, struct bars);
     for (size_t phase = 0; phase < PHASE_TOTAL; phase++)
-        LIST_ADD(arena, chart->parts, {letters[phase], columns_spaced(arena, phase_names[phase])});
+        LIST_ADD(arena, chart->parts,
+                 {.name = letters[phase], .value = text_blank(arena, phase_names[phase], "_")});
     FOR_EACH (row, rows) {
         struct bar bar = {.name = (*row)->variant};
         for (size_t phase = 0; phase < PHASE_TOTAL; phase++)
@@ -46,14 +47,13 @@ void phases_add_startup(struct arena *arena, struct section *section, struct row
             LIST_ADD(arena, started, *row);
     if (!started.count)
         return;
-    struct table *table = table_new(arena, (const char *[]){"fresh process", NULL});
+    struct table *table = table_new(arena, "fresh process");
     FOR_EACH (row, started)
         LIST_ADD(arena, table->columns, {.title = (*row)->variant, .numeric = true});
     struct cell *cells = NEW_ARRAY(arena, struct cell, started.count + 1);
     for (size_t phase = 0; phase <= PHASE_COUNT; phase++) {
         bool whole = phase == PHASE_COUNT, measured = false;
-        cells[0] =
-            cell_of(whole ? "exec to exit" : columns_spaced(arena, phase_names[phase]), TONE_PLAIN);
+        cells[0] = cell_plain(whole ? "exec to exit" : text_blank(arena, phase_names[phase], "_"));
         for (size_t i = 0; i < started.count; i++) {
             const struct result *result = started.items[i];
             cells[i + 1] =
@@ -61,7 +61,7 @@ void phases_add_startup(struct arena *arena, struct section *section, struct row
             measured |= cells[i + 1].text != NULL;
         }
         if (measured)
-            table_add_row(arena, table, cells);
+            table_add_cells(arena, table, cells, started.count + 1);
     }
     section_add_table(arena, section, "startup", table);
     add_startup_bars(arena, section, started);
@@ -86,43 +86,35 @@ static void add_steps(struct arena *arena, struct table *table, const struct res
         qsort(steps, count, sizeof *steps, by_total_time);
         listed = LISTED_STEPS;
     }
-    struct cell name = cell_of(result->variant, TONE_PLAIN), blank = cell_of("", TONE_PLAIN);
+    struct cell name = cell_plain(result->variant), blank = cell_plain("");
     for (const struct step_figures *step = steps; step < steps + listed; step++)
-        table_add_row(arena, table,
-                      (struct cell[]){step == steps ? name : blank, cell_of(step->name, TONE_PLAIN),
-                                      cell_of(step_kind_names[step->kind], TONE_QUIET),
-                                      count_cell(arena, step->count),
-                                      cell_duration(arena, step->ns),
-                                      cell_duration(arena, step->total_ns)});
+        table_add_row(arena, table, step == steps ? name : blank, cell_plain(step->name),
+                      cell_of(step_kind_names[step->kind], TONE_QUIET),
+                      count_cell(arena, step->count), cell_duration(arena, step->ns),
+                      cell_duration(arena, step->total_ns));
     if (listed < count) {
         const char *rest = arena_printf(arena, "%zu shorter steps (--all)", count - listed);
-        table_add_row(
-            arena, table,
-            (struct cell[]){blank, cell_of(rest, TONE_QUIET), blank, blank, blank, blank});
+        table_add_row(arena, table, blank, cell_of(rest, TONE_QUIET), blank, blank, blank, blank);
     }
 }
 
 void phases_add_pipelines(struct arena *arena, struct section *section, struct rows rows,
                           bool all) {
-    struct table *table =
-        table_new(arena, (const char *[]){"pipeline", "launch", ">steps", ">p95", ">host/launch",
-                                          ">graph build", ">GPU busy", ">idle", "tracer", NULL});
-    struct table *steps = table_new(
-        arena, (const char *[]){"traced pass", "step", "kind", ">times", ">each", ">in all", NULL});
+    struct table *table = table_new(arena, "pipeline", "launch", ">steps", ">p95", ">host/launch",
+                                    ">graph build", ">GPU busy", ">idle", "tracer");
+    struct table *steps =
+        table_new(arena, "traced pass", "step", "kind", ">times", ">each", ">in all");
     bool by_events = false;
     FOR_EACH (row, rows) {
         const struct run_figures *run = (*row)->run;
         if (!run || run->timer != TIMER_HOST)
             continue;
-        table_add_row(arena, table,
-                      (struct cell[]){
-                          cell_of((*row)->variant, TONE_PLAIN),
-                          cell_of(launch_mode_names[(*row)->settings.launch], TONE_PLAIN),
-                          count_cell(arena, (*row)->settings.steps),
-                          cell_duration(arena, run->p95_ns), cell_duration(arena, run->launch_ns),
-                          cell_duration(arena, run->graph_build_ns),
-                          cell_duration(arena, run->busy_ns), cell_percent(arena, run->idle_share),
-                          cell_of(run->tracer, TONE_QUIET)});
+        table_add_row(arena, table, cell_plain((*row)->variant),
+                      cell_plain(launch_mode_names[(*row)->settings.launch]),
+                      count_cell(arena, (*row)->settings.steps), cell_duration(arena, run->p95_ns),
+                      cell_duration(arena, run->launch_ns),
+                      cell_duration(arena, run->graph_build_ns), cell_duration(arena, run->busy_ns),
+                      cell_percent(arena, run->idle_share), cell_of(run->tracer, TONE_QUIET));
         add_steps(arena, steps, *row, all);
         by_events |= text_equal(run->tracer, "events");
     }

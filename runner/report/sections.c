@@ -1,5 +1,6 @@
 #include "report/sections.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +28,7 @@ static LAYOUT(table_layout, FIELD_OF(LIST, columns, column_layout));
 #define SELF struct block
 static LAYOUT(block_layout, FIELD(STRING, role), FIELD_OF(OBJECT, table, table_layout),
               FIELD(STRING, label), FIELD(STRING, text), FIELD(STRING, quote),
-              FIELD_OF(ENUM, tone, tone_names));
+              FIELD(STRING, command), FIELD_OF(ENUM, tone, tone_names));
 #undef SELF
 
 #define SELF struct section
@@ -39,12 +40,20 @@ static LAYOUT(section_layout, FIELD(STRING, title), FIELD(STRING, subject),
 LAYOUT(document_layout, FIELD_OF(LIST, sections, section_layout));
 #undef SELF
 
+struct cell cell_keyed(const char *text, enum tone tone, double key) {
+    return (struct cell){.text = text, .tone = tone, .key = key};
+}
+
 struct cell cell_of(const char *text, enum tone tone) {
-    return (struct cell){.text = text, .tone = tone, .key = NAN};
+    return cell_keyed(text, tone, NAN);
+}
+
+struct cell cell_plain(const char *text) {
+    return cell_of(text, TONE_PLAIN);
 }
 
 struct cell cell_number(const char *text, double key) {
-    return (struct cell){.text = isnan(key) ? NULL : text, .tone = TONE_PLAIN, .key = key};
+    return cell_keyed(isnan(key) ? NULL : text, TONE_PLAIN, key);
 }
 
 struct cell cell_duration(struct arena *arena, double ns) {
@@ -55,7 +64,7 @@ struct cell cell_percent(struct arena *arena, double share) {
     return cell_number(arena_printf(arena, "%.0f%%", share * 100), share);
 }
 
-struct table *table_new(struct arena *arena, const char *const *titles) {
+struct table *table_with_titles(struct arena *arena, const char *const *titles) {
     struct table *table = NEW(arena, struct table);
     for (; *titles; titles++) {
         bool numeric = **titles == '>';
@@ -64,7 +73,9 @@ struct table *table_new(struct arena *arena, const char *const *titles) {
     return table;
 }
 
-void table_add_row(struct arena *arena, struct table *table, const struct cell *cells) {
+void table_add_cells(struct arena *arena, struct table *table, const struct cell *cells,
+                     size_t count) {
+    assert(count == table->columns.count);
     FOR_EACH (column, table->columns)
         LIST_ADD(arena, column->cells, *cells++);
 }

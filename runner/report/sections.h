@@ -43,6 +43,7 @@ struct block {
     struct table *table;
     struct bars *bars;
     const char *label, *text, *quote;
+    const char *command; /* to copy; it follows the text */
     enum tone tone;
 };
 
@@ -61,15 +62,22 @@ extern const struct layout document_layout;
 extern const char document_cached_note[];
 
 struct cell cell_of(const char *text, enum tone tone);
+struct cell cell_plain(const char *text);
+struct cell cell_keyed(const char *text, enum tone tone, double key);
 struct cell cell_number(const char *text, double key);
 /* Both are empty for NaN. */
 struct cell cell_duration(struct arena *arena, double ns);
 struct cell cell_percent(struct arena *arena, double share);
 
 /* A table with these columns and no cells. A title that starts with '>' is a numeric column's. */
-struct table *table_new(struct arena *arena, const char *const *titles);
+struct table *table_with_titles(struct arena *arena, const char *const *titles);
+#define table_new(arena, ...) table_with_titles(arena, (const char *[]){__VA_ARGS__, NULL})
 /* Takes a cell for each column. */
-void table_add_row(struct arena *arena, struct table *table, const struct cell *cells);
+void table_add_cells(struct arena *arena, struct table *table, const struct cell *cells,
+                     size_t count);
+#define table_add_row(arena, table, ...)                                                           \
+    table_add_cells(arena, table, (struct cell[]){__VA_ARGS__},                                    \
+                    COUNT_OF(((struct cell[]){__VA_ARGS__})))
 size_t table_rows(const struct table *table);
 
 /* Leaves out columns with nothing in them, and the whole table when it has no rows. */
@@ -79,5 +87,6 @@ void section_add_table(struct arena *arena, struct section *section, const char 
 void section_add_text(struct arena *arena, struct section *section, const char *role,
                       enum tone tone, const char *text);
 
-/* The length of the command to copy that starts at `at`, somewhere in `text`; or 0. */
+/* For messages, and stored findings without a `command`, whose prose may mention one: the length of
+ * the command to copy that starts at `at`, somewhere in `text`; or 0. */
 size_t document_command_length(const char *text, const char *at);

@@ -66,6 +66,14 @@ static struct strings safe_lines(const struct terminal *term, const char *text) 
     return text_split(arena, text_blank(arena, unicode_printable(arena, text, true), "\t"), '\n');
 }
 
+/* Goes on to the next line unless `word` fits on this one. */
+static void make_room(struct terminal *term, const char *word) {
+    if (*word && term->at && term->at + term->spaces + unicode_width(word) > term->columns) {
+        end_line(term);
+        move_to(term, INDENT);
+    }
+}
+
 static void put_words(struct terminal *term, const char *line, const char *code) {
     for (const char *at = line; *at;) {
         size_t spaces = strspn(at, " ");
@@ -74,10 +82,7 @@ static void put_words(struct terminal *term, const char *line, const char *code)
         size_t opening = strspn(at, "(`\""), command = document_command_length(line, at + opening);
         size_t size = opening + command + strcspn(at + opening + command, " ");
         const char *word = arena_copy(term->out.arena, at, size);
-        if (size && term->at && term->at + term->spaces + unicode_width(word) > term->columns) {
-            end_line(term);
-            move_to(term, INDENT);
-        }
+        make_room(term, word);
         if (command)
             put(term, word, code);
         else
@@ -104,6 +109,11 @@ static void draw_note(struct terminal *term, const struct block *note) {
         term->spaces = 1;
     }
     put_wrapped(term, note->text, note->label ? NULL : code);
+    if (note->command) {
+        term->spaces += GAP;
+        make_room(term, safe(term, note->command));
+        put(term, safe(term, note->command), note->label ? NULL : code);
+    }
     end_line(term);
     struct strings lines = note->quote ? safe_lines(term, note->quote) : (struct strings){0};
     FOR_EACH (line, lines) {

@@ -14,7 +14,8 @@ static const struct match *match_of(const struct results *before, const struct r
 }
 
 static enum verdict verdict_of(double before_ns, double after_ns, enum timer timer) {
-    return match_of(one_trial(before_ns, timer), one_trial(after_ns, timer))->shifts.items->verdict;
+    return match_of(one_trial(before_ns, timer), one_trial(after_ns, timer))
+        ->changes.items->verdict;
 }
 
 /* Between -1 and 1. */
@@ -28,7 +29,7 @@ static void runs_that_wander_read_unchanged_and_a_tenth_more_fails_the_gate(UNUS
         double before = 74e3 * (1 + 0.012 * jitter(&seed)),
                after = 74e3 * (1 + 0.012 * jitter(&seed));
         const struct results *earlier = one_trial(before, TIMER_GATED_EVENTS);
-        assert_false(compare_moved(match_of(earlier, one_trial(after, 0))->shifts.items));
+        assert_false(compare_moved(match_of(earlier, one_trial(after, 0))->changes.items));
         assert_true(compare_regressed(match_of(earlier, one_trial(after * 1.1, 0)), 0.05));
     }
 }
@@ -44,7 +45,7 @@ static void each_timer_has_its_own_allowance(UNUSED_STATE) {
 static void wide_intervals_and_other_timers_give_no_regression(UNUSED_STATE) {
     struct results *before = one_trial(100e3, TIMER_GATED_EVENTS), *after = one_trial(120e3, 0);
     after->results.items->run->ci_ns[0] = 101e3;
-    assert_int_equal(match_of(before, after)->shifts.items->verdict, VERDICT_UNCLEAR);
+    assert_int_equal(match_of(before, after)->changes.items->verdict, VERDICT_UNCLEAR);
     assert_false(compare_regressed(match_of(before, after), 0));
     assert_false(compare_regressed(match_of(before, one_trial(200e3, TIMER_HOST)), 0));
 }
@@ -59,7 +60,7 @@ static void only_a_new_failure_is_a_regression(UNUSED_STATE) {
     struct results *good = one_trial(100e3, 0), *wrong = one_trial(10e3, 0);
     wrong->results.items->status = STATUS_WRONG;
     assert_true(compare_regressed(match_of(good, wrong), 0.05));
-    assert_false(compare_moved(match_of(good, wrong)->shifts.items));
+    assert_false(compare_moved(match_of(good, wrong)->changes.items));
     assert_false(compare_regressed(match_of(wrong, wrong), 0.05));
     assert_false(compare_regressed(match_of(wrong, good), 0.05));
 }

@@ -72,9 +72,9 @@ function duration(ns) {
   return ns == null ? "-" : `${threeDigits(ns / scale)} ${unit}`;
 }
 
-// Prose with `code` spans, and with a command that two spaces set apart at its end.
-function prose(text) {
-  const [, words, command] = text.match(/^([^]*?)(?: {2}(jitscope .*))?$/);
+// Prose with `code` spans, then a command. In older results, two spaces set that apart in the text.
+function prose(text, given) {
+  const [words, command] = given ? [text, given] : text.split(/ {2}(jitscope .*)$/);
   const parts = words.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
   return [parts, command && [" ", html("code", {}, command)]];
 }

@@ -74,7 +74,7 @@ function sortableTable({ columns }, trials, order) {
 function noteOf(note) {
   const label = note.label && [html("strong", { class: note.tone }, note.label), ": "];
   const quote = note.quote && preformatted(note.quote);
-  return html("li", { "data-tone": note.tone }, label, prose(note.text), quote);
+  return html("li", { "data-tone": note.tone }, label, prose(note.text, note.command), quote);
 }
 
 function noteList(notes) {

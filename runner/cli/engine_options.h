@@ -10,8 +10,8 @@ extern const struct option experiment_options[];
 extern const struct option machine_options[];
 
 /* The experiment that the first operand names, with --set applied. */
-struct experiment *session_experiment(struct arena *arena, const struct arguments *arguments,
-                                      struct error *err);
+struct experiment *experiment_from_arguments(struct arena *arena, const struct arguments *arguments,
+                                             struct error *err);
 /* From machine_options, with notes and progress going to the console. */
-bool session_options(const struct arguments *arguments, struct engine_options *options,
-                     struct error *err);
+bool engine_options_from_arguments(const struct arguments *arguments,
+                                   struct engine_options *options, struct error *err);

@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/engine_options.h"
 
 #include "cli/console.h"
 
@@ -20,8 +20,8 @@ const struct option machine_options[] = {
     {NULL},
 };
 
-struct experiment *session_experiment(struct arena *arena, const struct arguments *arguments,
-                                      struct error *err) {
+struct experiment *experiment_from_arguments(struct arena *arena, const struct arguments *arguments,
+                                             struct error *err) {
     return experiment_read(arena, arguments->operands.items[0], option_values(arguments, "set"),
                            err);
 }
@@ -40,8 +40,8 @@ static void show_progress(const char *text, double elapsed_ns) {
     console_progress(text);
 }
 
-bool session_options(const struct arguments *arguments, struct engine_options *options,
-                     struct error *err) {
+bool engine_options_from_arguments(const struct arguments *arguments,
+                                   struct engine_options *options, struct error *err) {
     int64_t jobs = 0;
     *options = (struct engine_options){
         .no_gpu = option_value(arguments, "no-gpu"),
