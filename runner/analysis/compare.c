@@ -1,5 +1,6 @@
 #include "analysis/compare.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -109,6 +110,7 @@ static void note_difference(struct difference_search *search, const struct fact 
 }
 
 static void note_differences(struct difference_search *search, struct facts a, struct facts b) {
+    assert(a.count == b.count);
     for (size_t i = 0; i < a.count; i++)
         note_difference(search, &a.items[i], &b.items[i]);
 }

@@ -95,8 +95,7 @@ static struct strings new_approximations(const struct rule_context *ctx, const s
     return found;
 }
 
-/* Whether `flags` are all that the compiler got differently, and so must be what changed the code.
- */
+/* Whether `flags` are all that the compiler got differently, and so what changed the code. */
 static bool are_only_change(const struct rule_context *ctx, struct strings flags) {
     const struct result *ours = ctx->result, *theirs = ctx->baseline;
     if (!theirs->compile || !text_equal(ours->compile->compiler, theirs->compile->compiler) ||
@@ -152,8 +151,7 @@ static void find_fma(struct rule_context *ctx) {
     int64_t now = ours->fp32 + ours->fp64, before = theirs->fp32 + theirs->fp64;
     bool is_off = text_equal(rule_option(ctx->result, "--fmad"), "--fmad=false");
     bool was_off = text_equal(rule_option(ctx->baseline, "--fmad"), "--fmad=false");
-    /* Without the flag, the sign is the same work done by none on one side and some on the other.
-     */
+    /* Without the flag, the sign is the same work done by none on one side, some on the other. */
     bool is_same_work = (!ours->fma || !theirs->fma) && now + ours->fma == before + theirs->fma;
     if (is_off == was_off && !is_same_work)
         return;
@@ -303,9 +301,8 @@ static void find_occupancy(struct rule_context *ctx) {
     if (!ours || !theirs || !(fabs(ours->share - theirs->share) >= least_change))
         return;
     bool fell = ours->share < theirs->share;
-    rule_say(ctx, "occupancy %s from %.0f%% to %.0f%%; %s", fell ? "fell" : "rose",
+    rule_say(ctx, "occupancy %s from %.0f%% to %.0f%%; %s is limited by ", fell ? "fell" : "rose",
              theirs->share * 100, ours->share * 100, fell ? "it" : baseline->variant);
-    rule_say(ctx, " is limited by ");
     say_limit(ctx, fell ? result : baseline);
     const struct versus *versus = result->versus;
     bool is_timed = versus->metric == METRIC_RUN && versus->verdict != VERDICT_UNCLEAR;

@@ -13,11 +13,9 @@ static void find_module(struct rule_context *ctx) {
              result->code->arch);
 }
 
-static void say_native_arch(struct rule_context *ctx) {
-    if (ctx->gpu)
-        rule_say(ctx, "sm_%" PRId64, ctx->gpu->capability);
-    else
-        rule_say(ctx, "the GPU's own sm_XX");
+static const char *native_arch(const struct rule_context *ctx) {
+    return ctx->gpu ? arena_printf(ctx->arena, "sm_%" PRId64, ctx->gpu->capability)
+                    : "the GPU's own sm_XX";
 }
 
 static void find_jit(struct rule_context *ctx) {
@@ -41,9 +39,7 @@ static void find_jit(struct rule_context *ctx) {
     if (cubin && cubin->load->ns > 0 && result->load->ns > cubin->load->ns)
         rule_say(ctx, ": %s %s's load time",
                  units_factor(ctx->arena, result->load->ns / cubin->load->ns), cubin->variant);
-    rule_say(ctx, ". Build for ");
-    say_native_arch(ctx);
-    rule_say(ctx, " to avoid it.");
+    rule_say(ctx, ". Build for %s to avoid it.", native_arch(ctx));
 }
 
 static void find_jit_cache(struct rule_context *ctx) {
@@ -54,16 +50,13 @@ static void find_jit_cache(struct rule_context *ctx) {
     const struct result *cold = rule_twin(ctx, settings->launch, settings->loading, WARMTH_COLD);
     rule_say(ctx, "with the driver's JIT cache warm, this PTX loads in %s",
              units_duration(ctx->arena, result->load->ns));
-    if (!cold) {
+    if (cold)
+        rule_say(ctx,
+                 "; a cache miss (%s) takes %s. A new machine, container or driver misses, so ship "
+                 "machine code for %s too.",
+                 cold->variant, units_duration(ctx->arena, cold->load->ns), native_arch(ctx));
+    else
         rule_say(ctx, ". `jit_cache: cold` shows what a cache miss costs.");
-        return;
-    }
-    rule_say(ctx,
-             "; a cache miss (%s) takes %s. A new machine, container or driver misses, so ship "
-             "machine code for ",
-             cold->variant, units_duration(ctx->arena, cold->load->ns));
-    say_native_arch(ctx);
-    rule_say(ctx, " too.");
 }
 
 static int arch_number(const struct result *result) {

@@ -202,18 +202,13 @@ static void say_extreme(struct text *out, const struct ranking *ranking, enum ve
 }
 
 const char *summary_of_verdicts(struct arena *arena, const struct ranking *ranking) {
-    static const struct {
-        enum verdict verdict;
-        const char *words;
-    } kinds[] = {{VERDICT_FASTER, "faster"},
-                 {VERDICT_SLOWER, "slower"},
-                 {VERDICT_SAME, "the same"},
-                 {VERDICT_UNCLEAR, "unclear"}};
+    static const enum verdict order[] = {VERDICT_FASTER, VERDICT_SLOWER, VERDICT_SAME,
+                                         VERDICT_UNCLEAR};
     struct strings counts = {0};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (ranking->verdicts[kinds[i].verdict])
-            strings_printf(arena, &counts, "%zu %s", ranking->verdicts[kinds[i].verdict],
-                           kinds[i].words);
+    for (const enum verdict *verdict = order; verdict < order + COUNT_OF(order); verdict++)
+        if (ranking->verdicts[*verdict])
+            strings_printf(arena, &counts, "%zu %s", ranking->verdicts[*verdict],
+                           *verdict == VERDICT_SAME ? "the same" : verdict_names[*verdict]);
     if (!counts.count)
         return NULL;
     struct text out = {.arena = arena};

@@ -16,8 +16,7 @@ static const char *describe(struct arena *arena, const struct trial *trial) {
     if (settings->kernel)
         LIST_ADD(arena, parts, settings->kernel);
     if (settings->steps)
-        strings_printf(arena, &parts, "%lld step%s", (long long)settings->steps,
-                       units_plural((double)settings->steps));
+        LIST_ADD(arena, parts, units_count(arena, settings->steps, "step"));
     else if (trial->launches)
         strings_printf(arena, &parts, "grid %s, block %s", sizes_text(arena, settings->grid),
                        sizes_text(arena, settings->block));

@@ -170,28 +170,33 @@ static const char *outcome_of(struct arena *arena, const struct comparison *comp
     return text_string(&out);
 }
 
-static struct cell gate_verdict(struct arena *arena, const struct comparison *comparison,
-                                double limit) {
+static void add_gate(struct arena *arena, struct section *section,
+                     const struct comparison *comparison, double limit) {
     size_t regressed = 0, doubtful = 0;
     FOR_EACH (match, comparison->matches) {
         regressed += compare_regressed(match, limit);
         FOR_EACH (change, match->changes)
             doubtful += change->decides && !compare_moved(change) && change->ratio > 1 + limit;
     }
+    struct block *note = LIST_PUSH(arena, section->blocks);
+    note->role = "gate";
+    note->label = arena_printf(arena, "--fail-above %g%%", limit * 100);
+    note->tone = regressed || !comparison->after->complete ? TONE_BAD
+                 : doubtful || !comparison->judged         ? TONE_DOUBT
+                                                           : TONE_GOOD;
     if (regressed)
-        return cell_of(arena_printf(arena, "%zu trial%s regressed.", regressed,
-                                    units_plural((double)regressed)),
-                       TONE_BAD);
-    if (!comparison->after->complete)
-        return cell_of("failed, because the later run is unfinished.", TONE_BAD);
-    if (doubtful)
-        return cell_of(arena_printf(arena,
-                                    "no clear regression; %zu figure%s rose by more than that, but "
-                                    "not by more than noise can explain.",
-                                    doubtful, units_plural((double)doubtful)),
-                       TONE_DOUBT);
-    return comparison->judged ? cell_of("no regression.", TONE_GOOD)
-                              : cell_of("no trial newly fails; speed was not judged.", TONE_DOUBT);
+        note->text =
+            arena_printf(arena, "%s regressed.", units_count(arena, (int64_t)regressed, "trial"));
+    else if (!comparison->after->complete)
+        note->text = "failed, because the later run is unfinished.";
+    else if (doubtful)
+        note->text = arena_printf(arena,
+                                  "no clear regression; %s rose by more than that, but not by more "
+                                  "than noise can explain.",
+                                  units_count(arena, (int64_t)doubtful, "figure"));
+    else
+        note->text =
+            comparison->judged ? "no regression." : "no trial newly fails; speed was not judged.";
 }
 
 static void add_run(struct arena *arena, struct section *section, const char *side,
@@ -223,14 +228,8 @@ struct document changes_document(struct arena *arena, const struct comparison *c
         section_add_text(arena, &closing, "note", TONE_QUIET,
                          "Only what moved is listed; --all lists every figure.");
     section_add_text(arena, &closing, "answer", TONE_PLAIN, outcome_of(arena, comparison));
-    if (!isnan(options.limit)) {
-        struct cell verdict = gate_verdict(arena, comparison, options.limit);
-        LIST_ADD(arena, closing.blocks,
-                 {.role = "gate",
-                  .label = arena_printf(arena, "--fail-above %g%%", options.limit * 100),
-                  .text = verdict.text,
-                  .tone = verdict.tone});
-    }
+    if (!isnan(options.limit))
+        add_gate(arena, &closing, comparison, options.limit);
     LIST_ADD(arena, document.sections, closing);
     return document;
 }

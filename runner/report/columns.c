@@ -87,11 +87,11 @@ static bool common_value(struct row row, struct trials trials, const struct cond
 const char *columns_conditions(struct arena *arena, const struct results *results,
                                struct trials trials) {
     struct strings facts = {0};
+    struct row row = {.arena = arena, .results = results};
     for (size_t i = 0; i < COUNT_OF(conditions); i++) {
         const char *value;
-        if (common_value((struct row){.arena = arena, .results = results}, trials, &conditions[i],
-                         &value) &&
-            value && !text_equal(value, conditions[i].usual))
+        if (common_value(row, trials, &conditions[i], &value) && value &&
+            !text_equal(value, conditions[i].usual))
             LIST_ADD(arena, facts, value);
     }
     return text_join(arena, facts, ", ");

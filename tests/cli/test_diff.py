@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import glob
+import json
 import os
 import pty
 import re
@@ -125,6 +126,21 @@ class Diff(harness.Case):
         self.assertRegex(group(text, 2), r"\n\+  MUFU.SIN")
         self.assertRegex(group(text, 3), r"\n-  FCHK")
         self.assertIn("MUFU.RCP", group(text, 3))
+
+    def test_a_finding_carries_its_command_and_reads_the_same_without_it(self):
+        document = self.document(self.experiment, "--no-gpu", "--only", "ptx")
+        (finding,) = document["results"][1]["findings"]
+        self.assertRegex(finding["command"], r"^jitscope diff \S+ exact ptx --ptx")
+        self.assertTrue(finding["text"].endswith("  " + finding["command"]))
+        self.write("new.json", json.dumps(document))
+        for row in document["results"]:
+            for each in row["findings"]:
+                del each["command"]
+        self.write("old.json", json.dumps(document))
+        for form in ([], ["--markdown", "-"]):
+            new = self.jitscope("report", "new.json", *form).stdout
+            self.assertIn(finding["command"], new)
+            self.assertEqual(new, self.jitscope("report", "old.json", *form).stdout)
 
     def test_ptx_shows_the_same_lines(self):
         text = self.diff("exact", "it's fast", "--ptx", "--case", "n=2**6").stdout
