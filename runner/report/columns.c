@@ -190,7 +190,7 @@ static struct cell bytes_cell(struct arena *arena, double bytes) {
 
 static struct cell build_time_cell(struct row row, double ns) {
     struct cell cell = cell_duration(row.arena, ns);
-    cell.cached = cell.text && row.result->compile->cached;
+    cell.cached = cell.text && row.result->compile && row.result->compile->cached;
     return cell;
 }
 

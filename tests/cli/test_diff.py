@@ -130,8 +130,9 @@ class Diff(harness.Case):
     def test_a_finding_carries_its_command_and_reads_the_same_without_it(self):
         document = self.document(self.experiment, "--no-gpu", "--only", "ptx")
         (finding,) = document["results"][1]["findings"]
-        self.assertRegex(finding["command"], r"^jitscope diff \S+ exact ptx --ptx")
-        self.assertTrue(finding["text"].endswith("  " + finding["command"]))
+        command = finding["command"]
+        self.assertRegex(command, r"^jitscope diff \S+ exact ptx --ptx")
+        self.assertTrue(finding["text"].endswith("  " + command))
         self.write("new.json", json.dumps(document))
         for row in document["results"]:
             for each in row["findings"]:
@@ -139,7 +140,7 @@ class Diff(harness.Case):
         self.write("old.json", json.dumps(document))
         for form in ([], ["--markdown", "-"]):
             new = self.jitscope("report", "new.json", *form).stdout
-            self.assertIn(finding["command"], new)
+            self.assertIn(command, new)
             self.assertEqual(new, self.jitscope("report", "old.json", *form).stdout)
 
     def test_ptx_shows_the_same_lines(self):
