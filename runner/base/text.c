@@ -38,11 +38,11 @@ const char *text_string(const struct text *text) {
 }
 
 struct blob text_blob(const struct text *text) {
-    return (struct blob){text_string(text), text->size};
+    return (struct blob){.data = text_string(text), .size = text->size};
 }
 
 struct blob blob_of(const char *string) {
-    return (struct blob){string, string ? strlen(string) : 0};
+    return (struct blob){.data = string, .size = string ? strlen(string) : 0};
 }
 
 bool text_equal(const char *a, const char *b) {
@@ -104,6 +104,10 @@ const char *text_shell_word(struct arena *arena, const char *word) {
     if (plain)
         return word;
     return arena_printf(arena, "'%s'", text_join(arena, text_split(arena, word, '\''), "'\\''"));
+}
+
+void text_add_word(struct text *text, const char *word) {
+    text_printf(text, " %s", text_shell_word(text->arena, word));
 }
 
 struct strings text_split(struct arena *arena, const char *string, char separator) {

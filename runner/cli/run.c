@@ -6,9 +6,10 @@
 #include "base/process.h"
 #include "base/watch.h"
 #include "cli/console.h"
+#include "cli/engine_options.h"
 #include "cli/history.h"
 #include "cli/outputs.h"
-#include "cli/session.h"
+#include "report/next_step.h"
 
 static const struct option run_options[] = {
     {"only", "GLOB", "Run only the trials whose names match; their baselines come along.", true},
@@ -33,7 +34,7 @@ static bool read_shard(const char *text, struct selection *selection, struct err
 
 static bool read_options(const struct arguments *arguments, struct engine_options *options,
                          struct error *err) {
-    if (!session_options(arguments, options, err))
+    if (!engine_options_from_arguments(arguments, options, err))
         return false;
     options->keep = option_value(arguments, "keep");
     options->outputs = outputs_files(arguments);
@@ -70,8 +71,7 @@ static void drop_replacing_outputs(struct arguments *arguments) {
 }
 
 /* So that the history knows of a run that was interrupted before it had any results. */
-static const struct results *empty_results(struct arena *arena,
-                                           const struct experiment *experiment) {
+static struct results *empty_results(struct arena *arena, const struct experiment *experiment) {
     struct results *results = layout_new(arena, &results_layout);
     results->format = RESULTS_FORMAT;
     results->experiment.name = experiment->name;
@@ -82,13 +82,14 @@ static const struct results *empty_results(struct arena *arena,
 static enum exit_status run_once(struct arena *arena, const struct arguments *arguments,
                                  struct engine *engine, struct strings *inputs) {
     struct error err, ended;
-    const struct experiment *experiment = session_experiment(arena, arguments, &ended);
-    const struct results *results =
+    const struct experiment *experiment = experiment_from_arguments(arena, arguments, &ended);
+    struct results *results =
         experiment ? engine_run(engine, arena, experiment, inputs, &ended) : NULL;
     if (!results && experiment && ended.kind == ERROR_INTERRUPTED)
         results = empty_results(arena, experiment);
     if (!results)
         return console_fail(&ended);
+    findings_add(arena, results, next_step_command);
     struct arguments own = *arguments;
     own.arena = arena;
     if (!results->complete && !any_timed(results))

@@ -1,6 +1,5 @@
 #include "engine/document.h"
 
-#include "analysis/findings.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -95,5 +94,4 @@ void document_end(struct arena *arena, struct results *results, struct items ite
                  {.index = selection->shard,
                   .count = selection->shards,
                   .environment = results->environment});
-    findings_add(arena, results);
 }
