@@ -3,10 +3,10 @@
 
 #include "base/file.h"
 #include "cli/console.h"
-#include "cli/history.h"
 #include "cli/outputs.h"
 #include "report/changes.h"
 #include "report/markdown.h"
+#include "store/history.h"
 
 static const struct option compare_options[] = {
     {"fail-above", "PERCENT",

@@ -32,7 +32,7 @@ static enum exit_status doctor(const struct arguments *arguments) {
 
 const struct command doctor_command = {
     .name = "doctor",
-    .operands = "[FILE]",
+    .operands = "[--json [FILE]]",
     .max_operands = 1,
     .summary = "Show what this machine has, and what in its set-up would distort a measurement.",
     .about = "It changes nothing. It exits with status 3 only when there is no NVRTC.",

@@ -7,9 +7,9 @@
 #include "base/watch.h"
 #include "cli/console.h"
 #include "cli/engine_options.h"
-#include "cli/history.h"
 #include "cli/outputs.h"
 #include "report/next_step.h"
+#include "store/history.h"
 
 static const struct option run_options[] = {
     {"only", "GLOB", "Run only the trials whose names match; their baselines come along.", true},

@@ -80,7 +80,7 @@ static void add_cases(struct arena *arena, struct document *document,
         const struct result *first = match->after ? match->after : match->before;
         struct table *table = table_new(arena, "variant", "figure", ">before", ">after", "change");
         struct table *samples =
-            table_new(arena, "one sample, no verdict", ">compile", ">load", ">first launch");
+            table_new(arena, "one process, no verdict", ">compile", ">load", ">first launch");
         for (; match < end && results_same_case(first, match->after ? match->after : match->before);
              match++) {
             add_match(arena, table, match, only_moved);

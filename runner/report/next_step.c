@@ -46,10 +46,12 @@ const char *next_step_command(struct arena *arena, const struct results *results
         return diff_command(arena, results, path, trial, baseline);
     assert(step == NEXT_SANITIZER);
     struct text command = {.arena = arena};
-    text_add(&command, "compute-sanitizer --tool racecheck --target-processes all --launch-count 1 "
+    text_add(&command, "compute-sanitizer --tool racecheck --target-processes all "
                        "--kernel-name-exclude kns=jitscope_ jitscope run");
     text_add_word(&command, arena_printf(arena, "%s%s", *path == '-' ? "./" : "", path));
     text_add_word(&command, arena_printf(arena, "--only=%s", trial->variant));
     add_overrides(&command, results);
+    text_add(&command,
+             " --set check=off --set measure.max_time=1ms"); /* each launch is slow there */
     return command.data;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/history.h"
+#include "store/history.h"
 
 static struct results *run_of(double ns) {
     setenv("XDG_STATE_HOME", test_folder, 1);

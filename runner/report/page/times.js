@@ -138,7 +138,7 @@ function phasesSection(view) {
   if (!trials.length) return null;
   return [
     caption(
-      "What is paid once, before the steady runs. Each is a single sample, so small differences mean nothing.",
+      "What is paid once, before the steady runs. Each is from one process, so small differences mean nothing.",
       cached && " A cached build shows the time of its original compile.",
       cut,
     ),

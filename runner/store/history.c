@@ -1,4 +1,4 @@
-#include "cli/history.h"
+#include "store/history.h"
 
 #include <stdlib.h>
 #include <string.h>
