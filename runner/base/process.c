@@ -99,14 +99,42 @@ const char *process_describe(struct arena *arena, int wait_status) {
     return arena_printf(arena, "exit status %d", WEXITSTATUS(wait_status));
 }
 
-double process_resident_bytes(pid_t pid) {
-    struct arena *arena = arena_create();
+static double resident_pages(struct arena *arena, pid_t pid) {
     struct blob statm;
     struct error ignored;
     const char *resident = NULL;
     if (file_read(arena, arena_printf(arena, "/proc/%d/statm", (int)pid), 4096, &statm, &ignored))
         resident = strchr(statm.data, ' ');
-    double pages = resident ? strtod(resident, NULL) : 0;
+    return resident ? strtod(resident, NULL) : 0;
+}
+
+struct pids {
+    LIST_FIELDS(pid_t);
+};
+
+static void add_children(struct arena *arena, pid_t pid, struct pids *pids) {
+    struct strings lists = file_glob(arena, arena_printf(arena, "/proc/%d/task/*/children", pid));
+    FOR_EACH (path, lists) {
+        struct blob list;
+        struct error ignored;
+        if (!file_read(arena, *path, 1 << 16, &list, &ignored))
+            continue;
+        char *rest = (char *)list.data;
+        for (long child; (child = strtol(rest, &rest, 10)) > 0;)
+            LIST_ADD(arena, *pids, (pid_t)child);
+    }
+}
+
+double process_resident_bytes(pid_t pid) {
+    enum { MOST_PROCESSES = 4096 };
+    struct arena *arena = arena_create();
+    struct pids tree = {0};
+    double pages = 0;
+    LIST_ADD(arena, tree, pid);
+    for (size_t i = 0; i < tree.count && i < MOST_PROCESSES; i++) {
+        pages += resident_pages(arena, tree.items[i]);
+        add_children(arena, tree.items[i], &tree);
+    }
     arena_destroy(arena);
     return pages * (double)sysconf(_SC_PAGESIZE);
 }

@@ -21,7 +21,7 @@ void process_kill(pid_t pid);
 int process_wait(pid_t pid);
 /* "exit status 2", or "signal 11 (Segmentation fault)". */
 const char *process_describe(struct arena *arena, int wait_status);
-/* Resident memory, or 0 when it cannot be read. */
+/* The resident memory of a process and all its descendants, or 0 when it cannot be read. */
 double process_resident_bytes(pid_t pid);
 
 struct process_output {

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/trim.h"
+#include "compile/nvcc_inputs.h"
 #include "prepare/headers.h"
 
 /* Keys spread evenly, so each folder is held to its share of the limit, and a run looks only at the
@@ -47,6 +48,8 @@ const char *cache_key(struct arena *arena, const struct compiler *compiler,
     /* Two executables of one version may still prepare, inspect or pack a build differently. */
     add_identity(&text, "/proc/self/exe");
     add_identity(&text, compiler->path);
+    if (compiler->kind == COMPILER_NVCC)
+        nvcc_inputs_identify(&text, compiler, request->options);
     layout_pack(&text, &compiler_layout, compiler);
     layout_pack(&text, &build_request_layout, request);
     const char *key = hash_hex(arena, text_blob(&text));

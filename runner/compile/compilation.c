@@ -32,7 +32,7 @@ struct invocation_result compilation_run(const struct compilation *compilation,
 struct invocation compilation_probe(const struct compilation *compilation) {
     static const char *const beyond_ptx[] = {"-dlto", "--gen-opt-lto", "--ptxas-options", NULL};
     struct invocation probe = compilation->main;
-    probe.kernels = (struct strings){0};
+    probe.kernels = probe.calls = (struct strings){0};
     probe.options = flags_without(compilation->arena, probe.options, beyond_ptx);
     probe.arch.is_ptx = true;
     return probe;

@@ -205,6 +205,37 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
     return NULL;
 }
 
+static const struct compiler *nvcc_in_toolkit(struct arena *arena, const char *path) {
+    static const char *const places[] = {"bin/nvcc", "../bin/nvcc", "../../../bin/nvcc"};
+    bool is_folder = file_is_folder(path);
+    const char *folder = is_folder ? path : path_folder(arena, path);
+    struct compilers found = {0};
+    for (size_t i = 0; i < (is_folder ? 1 : COUNT_OF(places)) && !found.count; i++)
+        add_nvcc(arena, &found, path_join(arena, folder, places[i]));
+    return found.items;
+}
+
+const struct compiler *compilers_choose_nvcc(struct arena *arena, struct compilers found,
+                                             const char *wanted, int64_t driver_version,
+                                             struct error *err) {
+    wanted = wanted ? wanted : "nvrtc";
+    if (wanted[0] == '/' && !text_starts(path_name(wanted), "nvcc")) {
+        const struct compiler *nvcc = nvcc_in_toolkit(arena, wanted);
+        const struct compiler *named = compilers_choose(arena, found, wanted, driver_version, err);
+        if (nvcc && (!named || named->version == nvcc->version))
+            return nvcc;
+        if (!named)
+            return NULL;
+        wanted = named->name;
+    }
+    if (strncasecmp(wanted, "nvrtc", strlen("nvrtc")) == 0)
+        wanted = arena_printf(arena, "nvcc%s", wanted + strlen("nvrtc"));
+    const struct compiler *nvcc = compilers_choose(arena, found, wanted, driver_version, err);
+    if (!nvcc)
+        error_machine(err, "a call is built with nvcc: %s", err->message);
+    return nvcc;
+}
+
 const char *compilers_builtins(struct arena *arena, const struct compiler *nvrtc) {
     return arena_printf(arena, "%s/%s%s", path_folder(arena, nvrtc->path), builtins_stem,
                         units_cuda_version(arena, nvrtc->version));

@@ -30,6 +30,12 @@ const struct compiler *compilers_choose(struct arena *arena, struct compilers fo
                                         const char *wanted, int64_t driver_version,
                                         struct error *err);
 
+/* As compilers_choose, for the nvcc that goes with the setting: "nvrtc" means "nvcc", "nvrtc-12.4"
+ * means "nvcc-12.4", and a path means the nvcc in that toolkit, or else of its version. */
+const struct compiler *compilers_choose_nvcc(struct arena *arena, struct compilers found,
+                                             const char *wanted, int64_t driver_version,
+                                             struct error *err);
+
 /* The path of the libnvrtc-builtins that belongs to this NVRTC. */
 const char *compilers_builtins(struct arena *arena, const struct compiler *nvrtc);
 /* Which CUDA has an architecture that `compiler` lacks: "needs CUDA 12.8 or later". */

@@ -11,10 +11,12 @@ enum flag_value {
 
 enum flag_use {
     USE_BOTH,
-    USE_NVRTC,   /* an error with nvcc */
-    USE_NVCC,    /* dropped for NVRTC, with the row's reason */
-    USE_DROPPED, /* dropped for both, with the row's reason */
-    USE_REFUSED, /* an error, with the row's reason */
+    USE_NVRTC,         /* an error with nvcc */
+    USE_NVCC,          /* dropped for NVRTC, with the row's reason */
+    USE_DROPPED,       /* dropped for both, with the row's reason */
+    USE_HOST,          /* passed to nvcc for a host library; otherwise as USE_DROPPED */
+    USE_HOST_COMPILER, /* likewise, but nvcc is told to hand it to the host compiler */
+    USE_REFUSED,       /* an error, with the row's reason */
     USE_ARCH,
     USE_CODE,
     USE_GENCODE,

@@ -13,6 +13,7 @@ struct target {
 struct parser {
     struct arena *arena;
     enum compiler_kind kind;
+    bool has_host_code;
     int64_t capability;
     struct flags *flags;
     struct arch arch; /* of -arch */
@@ -55,6 +56,18 @@ static void drop(struct parser *parser, const char *written, const char *reason)
                      arena_printf(parser->arena, "%s was dropped: %s.", written, reason));
 }
 
+/* nvcc hands such a flag to a shell, and splits it at commas. */
+static bool pass_to_host(struct parser *parser, const char *word) {
+    if (text_starts(word, "-Wl,") && text_equal(text_shell_word(parser->arena, word), word))
+        strings_printf(parser->arena, &parser->flags->options, "--linker-options=%s",
+                       word + strlen("-Wl,"));
+    else if (strpbrk(word, " \t\r\n,;&|<>()$`\\\"'*?[]#~"))
+        return error_input(parser->err, "nvcc cannot pass \"%s\" to the host compiler", word);
+    else
+        strings_printf(parser->arena, &parser->flags->options, "--compiler-options=%s", word);
+    return true;
+}
+
 static const char *suggest(struct arena *arena, const char *word) {
     struct strings spellings = {0};
     for (const struct flag *flag = flag_table; flag->name; flag++) {
@@ -76,6 +89,8 @@ static bool unknown_flag(struct parser *parser, const char *word) {
                            *suggestion ? suggestion : "; flags start with \"-\"");
     if (!is_gcc && (*suggestion || !text_starts(word, "-f")))
         return error_input(parser->err, "unknown flag \"%s\"%s", word, suggestion);
+    if (parser->has_host_code)
+        return pass_to_host(parser, word);
     drop(parser, word, flag_host_only);
     return true;
 }
@@ -152,7 +167,7 @@ static bool check_value(struct parser *parser, struct given given) {
         given.value[strspn(given.value, "0123456789")] != '\0')
         return error_input(parser->err, "%s takes a number of registers, not \"%s\"", flag->name,
                            given.value);
-    if (!flag->detail || flag->use == USE_NVCC)
+    if (!flag->detail || flag->use == USE_NVCC || flag->use == USE_HOST)
         return true;
     struct strings choices = text_split(parser->arena, flag->detail, '|');
     return strings_contain(choices, given.value) ||
@@ -183,6 +198,24 @@ static bool pass_on(struct parser *parser, struct given given) {
     return true;
 }
 
+static bool apply_host(struct parser *parser, struct given given) {
+    const char *name = given.flag->name;
+    if (!parser->has_host_code) {
+        drop(parser, given.written, given.flag->detail);
+        return true;
+    }
+    if (given.flag->use == USE_HOST_COMPILER)
+        return pass_to_host(
+            parser, arena_printf(parser->arena, "%s%s", name, given.value ? given.value : ""));
+    if (given.flag->value != VALUE_ATTACHED)
+        return pass_on(parser, given);
+    /* By their long names, which no other option starts with. */
+    struct strings values = text_split(parser->arena, given.value, ',');
+    FOR_EACH (value, values)
+        strings_printf(parser->arena, &parser->flags->options, "%s=%s", given.flag->alias, *value);
+    return true;
+}
+
 static bool apply(struct parser *parser, struct given given) {
     const struct flag *flag = given.flag;
     switch (flag->use) {
@@ -201,6 +234,8 @@ static bool apply(struct parser *parser, struct given given) {
             break;
         drop(parser, given.written, flag->detail);
         return true;
+    case USE_HOST:
+    case USE_HOST_COMPILER: return apply_host(parser, given);
     case USE_BOTH: break;
     }
     return pass_on(parser, given);
@@ -220,6 +255,8 @@ static bool translate_one(struct parser *parser, struct strings words, size_t *a
     if (!given.flag)
         return unknown_flag(parser, word);
     if (is_bare && (text_equal(word, "-Werror") || text_equal(word, "-O"))) {
+        if (parser->has_host_code)
+            return pass_to_host(parser, word);
         drop(parser, word, flag_host_only);
         return true;
     }
@@ -236,18 +273,33 @@ static bool translate_one(struct parser *parser, struct strings words, size_t *a
     return apply(parser, given);
 }
 
+static bool translate(struct parser *parser, struct strings words, size_t *bad_word) {
+    *parser->flags = (struct flags){0};
+    for (size_t at = 0; at < words.count; at++) {
+        *bad_word = at;
+        if (*words.items[at] && !translate_one(parser, words, &at))
+            return false;
+    }
+    choose_target(parser);
+    return true;
+}
+
 bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
                      int64_t capability, struct flags *flags, size_t *bad_word, struct error *err) {
     struct parser parser = {
         .arena = arena, .kind = kind, .capability = capability, .flags = flags, .err = err};
-    *flags = (struct flags){0};
-    for (size_t at = 0; at < words.count; at++) {
-        *bad_word = at;
-        if (*words.items[at] && !translate_one(&parser, words, &at))
-            return false;
-    }
-    choose_target(&parser);
-    return true;
+    return translate(&parser, words, bad_word);
+}
+
+bool flags_translate_host(struct arena *arena, struct strings words, int64_t capability,
+                          struct flags *flags, size_t *bad_word, struct error *err) {
+    struct parser parser = {.arena = arena,
+                            .kind = COMPILER_NVCC,
+                            .has_host_code = true,
+                            .capability = capability,
+                            .flags = flags,
+                            .err = err};
+    return translate(&parser, words, bad_word);
 }
 
 bool flags_any(struct strings options, const char *const *prefixes) {

@@ -16,6 +16,10 @@ struct flags {
 bool flags_translate(struct arena *arena, struct strings words, enum compiler_kind kind,
                      int64_t capability, struct flags *flags, size_t *bad_word, struct error *err);
 
+/* As flags_translate, for nvcc's build of a request with calls, which flags for host code reach. */
+bool flags_translate_host(struct arena *arena, struct strings words, int64_t capability,
+                          struct flags *flags, size_t *bad_word, struct error *err);
+
 /* Translated options are one word each, in one spelling, so a prefix tells which flag each is.
  * `prefixes` ends with NULL. */
 bool flags_any(struct strings options, const char *const *prefixes);

@@ -1,7 +1,7 @@
 /* One run of a compiler. A build may take several, of which one is timed. */
 #pragma once
 
-#include "compile/compilers.h"
+#include "compile/link_list.h"
 #include "prepare/diagnostics.h"
 #include "prepare/headers.h"
 
@@ -9,6 +9,8 @@ struct invocation {
     const char *name; /* of the source: a file name without a folder */
     struct blob source;
     struct strings kernels;
+    struct strings calls;   /* nvcc only: with any, it makes a host library */
+    struct link_list link;  /* what goes into that library, or to the device link */
     struct strings options; /* without the architecture, and what the compiler itself needs */
     struct arch arch;
     struct headers *headers;  /* its folder is the source's, and must be the current one */
@@ -22,7 +24,8 @@ struct invocation_result {
     double ns, cpu_ns;
     struct strings options; /* as the compiler got them */
     const char *log;
-    struct blob cubin, ptx, lto_ir;
+    struct blob cubin, ptx, lto_ir, library;
+    bool lost_a_header;     /* nvcc read one that is not among the invocation's headers */
     struct strings symbols; /* of the invocation's kernels */
 };
 

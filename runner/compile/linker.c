@@ -1,5 +1,6 @@
 #include "compile/linker.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -25,8 +26,10 @@
 
 enum {
     NVJITLINK_INPUT_CUBIN = 1,
+    NVJITLINK_INPUT_PTX = 2,
     NVJITLINK_INPUT_LTOIR = 3,
     NVJITLINK_INPUT_FATBIN = 4,
+    NVJITLINK_INPUT_OBJECT = 5,
     NVJITLINK_INPUT_LIBRARY = 6
 };
 
@@ -137,15 +140,40 @@ static struct strings link_options(struct arena *arena, const struct linker *lin
     return options;
 }
 
-static struct invocation_result link_once(struct arena *arena, const struct linker *linker,
-                                          const struct invocation *invocation,
-                                          const struct invocation_result *input,
-                                          const char *library) {
+static bool add_code(const struct linker *linker, void *link, const struct invocation_result *input,
+                     const char *name) {
     bool is_lto = input->lto_ir.size > 0;
     struct blob code = is_lto ? input->lto_ir : input->cubin;
     int kind = !is_lto                                   ? NVJITLINK_INPUT_CUBIN
                : linker->compiler->kind == COMPILER_NVCC ? NVJITLINK_INPUT_FATBIN
                                                          : NVJITLINK_INPUT_LTOIR;
+    return linker->AddData(link, kind, code.data, code.size, name) == 0;
+}
+
+/* Returns the item that the linker refuses, or NULL. */
+static const struct link_item *add_items(const struct linker *linker, void *link,
+                                         struct link_list items, struct linker_units units) {
+    static const int kinds[] = {[LINK_CUBIN] = NVJITLINK_INPUT_CUBIN,
+                                [LINK_PTX] = NVJITLINK_INPUT_PTX,
+                                [LINK_FATBIN] = NVJITLINK_INPUT_FATBIN,
+                                [LINK_OBJECT] = NVJITLINK_INPUT_OBJECT,
+                                [LINK_ARCHIVE] = NVJITLINK_INPUT_LIBRARY};
+    size_t next = 0;
+    FOR_EACH (item, items) {
+        assert(item->kind == LINK_SOURCE ? next < units.count : item->kind < COUNT_OF(kinds));
+        if (item->kind == LINK_SOURCE
+                ? !add_code(linker, link, &units.items[next++], path_name(item->path))
+                : linker->AddFile(link, kinds[item->kind], item->path) != 0)
+            return item;
+    }
+    return NULL;
+}
+
+static struct invocation_result link_once(struct arena *arena, const struct linker *linker,
+                                          const struct invocation *invocation,
+                                          const struct invocation_result *input,
+                                          struct linker_units units, const char *library) {
+    bool is_lto = input->lto_ir.size > 0;
     struct strings options = link_options(arena, linker, invocation, is_lto);
     struct invocation_result result = {.ptx = input->ptx,
                                        .log = "error: nvJitLink rejects its options"};
@@ -153,7 +181,10 @@ static struct invocation_result link_once(struct arena *arena, const struct link
     uint64_t start_ns = clock_now_ns();
     if (linker->Create(&link, (uint32_t)options.count, options.items) != 0)
         return result;
-    result.succeeded = linker->AddData(link, kind, code.data, code.size, invocation->name) == 0 &&
+    bool has_main = add_code(linker, link, input, invocation->name);
+    const struct link_item *refused =
+        has_main ? add_items(linker, link, invocation->link, units) : NULL;
+    result.succeeded = has_main && !refused &&
                        (!library || linker->AddFile(link, NVJITLINK_INPUT_LIBRARY, library) == 0) &&
                        linker->Complete(link) == 0;
     result.ns = clock_since_ns(start_ns);
@@ -164,8 +195,12 @@ static struct invocation_result link_once(struct arena *arena, const struct link
         result.succeeded
             ? invocation_fetch_text(arena, link, linker->GetInfoLogSize, linker->GetInfoLog).data
             : "");
+    if (refused)
+        result.log = arena_printf(arena, "error: cannot link %s: %.*s\n%s", refused->word,
+                                  (int)strcspn(errors, "\n"), errors, errors);
     /* An undefined function is reported, but is not always the call's status. */
-    result.succeeded = result.succeeded && !strstr(errors, "Undefined reference");
+    result.succeeded = result.succeeded && !strstr(errors, "Undefined reference") &&
+                       !strstr(errors, "Multiple definition");
     if (result.succeeded && invocation->arch.is_ptx)
         result.ptx =
             invocation_fetch_text(arena, link, linker->GetLinkedPtxSize, linker->GetLinkedPtx);
@@ -177,21 +212,21 @@ static struct invocation_result link_once(struct arena *arena, const struct link
 }
 
 double linker_run(struct arena *arena, struct linker *linker, const struct invocation *invocation,
-                  struct invocation_result *result) {
+                  struct linker_units units, struct invocation_result *result) {
     bool is_lto = result->lto_ir.size > 0;
     const char *library = NULL;
-    struct invocation_result linked = link_once(arena, linker, invocation, result, NULL);
+    struct invocation_result linked = link_once(arena, linker, invocation, result, units, NULL);
     /* Kernels that launch kernels need the device runtime. */
     if (!linked.succeeded)
         library = linker->device_runtime;
     if (library || !linker->is_warm[is_lto])
-        linked = link_once(arena, linker, invocation, result, library);
+        linked = link_once(arena, linker, invocation, result, units, library);
     linker->is_warm[is_lto] = linked.succeeded;
     if (linked.succeeded && is_lto && !invocation->arch.is_ptx &&
         strings_contain(invocation->options, "-lineinfo")) {
         struct invocation to_ptx = *invocation;
         to_ptx.arch.is_ptx = true;
-        linked.ptx = link_once(arena, linker, &to_ptx, result, library).ptx;
+        linked.ptx = link_once(arena, linker, &to_ptx, result, units, library).ptx;
     }
     result->succeeded = linked.succeeded;
     result->cubin = linked.cubin;

@@ -1,12 +1,16 @@
 #include "compile/nvcc.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "compile/entries.h"
 #include "compile/flags.h"
+#include "compile/linker.h"
 #include "compile/workdir.h"
 #include "inspect/image.h"
 #include "inspect/names.h"
@@ -20,6 +24,8 @@ struct run {
     const struct compiler *nvcc;
     const struct invocation *invocation;
     struct workdir workdir;
+    struct strings inputs;       /* files and libraries that follow the source */
+    struct strings host_options; /* for the host compiler alone, each as it is */
     struct invocation_result result;
 };
 
@@ -71,6 +77,11 @@ static bool write_source(const struct run *run, const char *space, struct error 
     struct text text = {.arena = run->arena};
     text_printf(&text, "#line 1 %s\n", quoted(run->arena, invocation->name));
     text_append(&text, invocation->source.data, invocation->source.size);
+    if (invocation->calls.count) {
+        text_add(&text, entries_source(run->arena, invocation->kernels, invocation->calls,
+                                       invocation->link));
+        return file_write(in_workdir(run, "source.cu"), text_blob(&text), err);
+    }
     text_add(&text, "\n\n#line 2 \"" KERNEL_NAMES_FILE "\"\n");
     for (size_t i = 0; i < invocation->kernels.count; i++)
         text_printf(&text, "%s void *jitscope_kernel_%zu = (void *)(%s);\n", space, i,
@@ -89,6 +100,8 @@ static bool write_options(const struct run *run, struct strings options, struct 
                         quoted(run->arena, strchr(*option, '=') + 1));
         else if (text_starts_any(*option, preprocessor_options))
             text_printf(&text, "%s\n", quoted(run->arena, *option));
+    FOR_EACH (option, run->host_options)
+        text_printf(&text, "%s\n", quoted(run->arena, *option));
     return file_write(in_workdir(run, "options"), text_blob(&text), err);
 }
 
@@ -105,6 +118,7 @@ static bool invoke(struct run *run, const char *const *mode, const char *space) 
         run->nvcc->path, "-Wno-deprecated-gpu-targets", file, "--keep", "--keep-dir",
         run->workdir.folder, "-o", in_workdir(run, "output"), in_workdir(run, "source.cu"), NULL});
     strings_extend(arena, &argv, flags_without(arena, run->result.options, preprocessor_options));
+    strings_extend(arena, &argv, run->inputs);
     struct process_output output;
     struct error err;
     bool ran = write_source(run, space, &err) && write_options(run, options, &err);
@@ -134,15 +148,28 @@ static bool read_line_mark(struct arena *arena, const char *text, struct diagnos
     return true;
 }
 
-static void note_headers(const struct run *run) {
+static void note_headers_in(struct run *run, const char *text) {
     struct diagnostic place;
-    const char *text = read_output(run, "source.cpp1.ii").data;
-    for (const char *mark = text; (mark = strstr(mark, "\n# 1 \"")); mark++)
-        if (read_line_mark(run->arena, mark + 1, &place) &&
-            !text_starts(place.file, run->workdir.folder) &&
-            !text_equal(place.file, run->invocation->name))
-            headers_get(run->invocation->headers,
-                        place.file[0] == '/' ? path_absolute(run->arena, place.file) : place.file);
+    for (const char *mark = text; (mark = strstr(mark, "\n# 1 \"")); mark++) {
+        if (!read_line_mark(run->arena, mark + 1, &place) ||
+            text_starts(place.file, run->workdir.folder))
+            continue;
+        /* Only the flag 1 tells a file that was opened from a #line. */
+        const char *end = strchrnul(mark + 1, '\n');
+        if (!memmem(mark, (size_t)(end - mark), "\" 1", 3) || place.file[0] == '<')
+            continue;
+        const char *path =
+            place.file[0] == '/' ? path_absolute(run->arena, place.file) : place.file;
+        run->result.lost_a_header |= !headers_get(run->invocation->headers, path)->content.data;
+    }
+}
+
+/* Host and device code are preprocessed apart, and may read different headers. */
+static void note_headers(struct run *run) {
+    struct strings paths = file_glob_in(run->arena, run->workdir.folder, "*.ii");
+    run->result.lost_a_header = !paths.count;
+    FOR_EACH (path, paths)
+        note_headers_in(run, read_output(run, path_name(*path)).data);
 }
 
 /* Most names can be told from the symbols. The rest take another compile, which is not timed. */
@@ -193,6 +220,86 @@ static void compile(struct run *run) {
     result->symbols = find_symbols(*run);
 }
 
+static void add_linker_option(struct run *run, const char *option) {
+    LIST_ADD(run->arena, run->host_options, "-Xlinker");
+    LIST_ADD(run->arena, run->host_options, option);
+}
+
+/* nvcc would hand a file's path to a shell, so it gets a name in the folder instead. */
+static bool add_input(struct run *run, const struct link_item *item, struct error *err) {
+    struct arena *arena = run->arena;
+    if (item->kind == LINK_SHARED) {
+        add_linker_option(run, arena_printf(arena, "-rpath=%s", path_folder(arena, item->path)));
+        add_linker_option(run, item->path);
+        return true;
+    }
+    if (item->kind == LINK_BY_NAME) {
+        LIST_ADD(arena, run->inputs, item->word);
+        return true;
+    }
+    const char *ending = item->kind == LINK_SOURCE ? ".cu" : strrchr(item->path, '.');
+    const char *path = in_workdir(run, arena_printf(arena, "link%zu%s", run->inputs.count, ending));
+    LIST_ADD(arena, run->inputs, path);
+    if (item->kind == LINK_SOURCE)
+        return file_write(path, link_item_source(arena, item), err);
+    return symlink(item->path, path) == 0 ||
+           error_machine(err, "cannot make %s: %s", path, strerror(errno));
+}
+
+static bool add_library_inputs(struct run *run, struct error *err) {
+    /* Parameters' names come from the host's debug information, which changes no code. An rpath of
+     * the old kind goes before LD_LIBRARY_PATH. */
+    static const char *const compiling[] = {
+        "-fPIC", "-gdwarf-4", "-g2", "-gz=none", "-fno-working-directory", NULL};
+    static const char *const linking[] = {"--no-undefined", "--no-as-needed", "--disable-new-dtags",
+                                          "-Bsymbolic"};
+    const char *script = in_workdir(run, "exports");
+    strings_extend(run->arena, &run->host_options, strings_of(compiling));
+    for (size_t i = 0; i < COUNT_OF(linking); i++)
+        add_linker_option(run, linking[i]);
+    add_linker_option(run, arena_printf(run->arena, "--version-script=%s", script));
+    FOR_EACH (item, run->invocation->link)
+        if (!add_input(run, item, err))
+            return false;
+    FOR_EACH (folder, run->invocation->link.folders) {
+        strings_printf(run->arena, &run->host_options, "-L%s", *folder);
+        add_linker_option(run, arena_printf(run->arena, "-rpath=%s", *folder));
+    }
+    return file_write(script, blob_of(entries_version_script), err);
+}
+
+static struct blob read_match(const struct run *run, const char *pattern) {
+    struct strings paths = file_glob_in(run->arena, run->workdir.folder, pattern);
+    return paths.count ? read_output(run, path_name(paths.items[0])) : (struct blob){.data = ""};
+}
+
+static void make_library(struct run *run) {
+    const struct invocation *invocation = run->invocation;
+    bool is_lto = strings_contain(invocation->options, "-dlto");
+    const char *arch = arch_name(run->arena, invocation->arch);
+    /* Only the code that was asked for: -arch would add PTX for the driver to fall back on. */
+    const char *mode[] = {"-shared",
+                          is_lto ? arch_option(run)
+                                 : arena_printf(run->arena, "-gencode=arch=compute%s,code=%s",
+                                                strchr(arch, '_'), arch),
+                          is_lto ? "-dlto" : NULL, is_lto ? "-rdc=true" : NULL, NULL};
+    struct error err;
+    if (!add_library_inputs(run, &err)) {
+        run->result.log = arena_strdup(run->arena, err.message);
+        return;
+    }
+    bool succeeded = invoke(run, mode, "");
+    note_headers(run);
+    if (!succeeded)
+        return;
+    run->result.library = read_output(run, "output");
+    run->result.ptx = read_match(run, "source*.ptx");
+    if (!invocation->arch.is_ptx)
+        run->result.cubin = read_match(run, linker_is_needed(invocation->options, invocation->arch)
+                                                ? "*_dlink*.cubin"
+                                                : "source*.cubin");
+}
+
 struct invocation_result nvcc_run(struct arena *arena, const struct compiler *nvcc,
                                   const struct invocation *invocation) {
     struct run run = {.arena = arena, .nvcc = nvcc, .invocation = invocation};
@@ -203,6 +310,8 @@ struct invocation_result nvcc_run(struct arena *arena, const struct compiler *nv
         const char *mode[] = {"-E", "--compiler-options=-dD", arch_option(&run), NULL};
         if (invoke(&run, mode, ""))
             run.result.log = read_output(&run, "output").data;
+    } else if (invocation->calls.count) {
+        make_library(&run);
     } else {
         compile(&run);
     }

@@ -133,8 +133,10 @@ struct blob signatures_stubs(struct arena *arena, const struct build_request *re
         .arena = arena, .macros.arena = arena, .aliases.arena = arena, .stubs = &stubs};
     scan.has_own_folders =
         request->include.count || flags_any(request->options, (const char *[]){"-I", NULL});
-    scan.is_doubtful = flags_any(
-        request->options, (const char *[]){"--pre-include", "--compiler-options", "-X", NULL});
+    scan.is_doubtful =
+        request->calls.count ||
+        flags_any(request->options,
+                  (const char *[]){"--pre-include", "--compiler-options", "-X", NULL});
     struct pairs defines = defines_all(arena, request);
     FOR_EACH (define, defines) {
         struct tokens value = tokens_read(arena, blob_of(define->value));

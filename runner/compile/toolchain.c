@@ -1,16 +1,19 @@
 #include "compile/toolchain.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/unicode.h"
+#include "compile/calls.h"
 #include "compile/defines.h"
 #include "compile/flags.h"
 #include "compile/kernels.h"
 #include "compile/linker.h"
 #include "compile/nvcc.h"
+#include "compile/nvcc_inputs.h"
 #include "compile/nvrtc.h"
 #include "compile/signatures.h"
 #include "inspect/image.h"
@@ -80,11 +83,22 @@ static bool choose_arch(struct compilation *compilation, struct strings archs, s
                          text_join(arena, archs, ", "));
 }
 
-static struct strings request_options(struct arena *arena, const struct build_request *request) {
+static bool sets_host_optimisation(struct strings options) {
+    FOR_EACH (option, options)
+        if (text_starts(*option, "--compiler-options=") &&
+            (strstr(*option, "=-O") || strstr(*option, ",-O") || strstr(*option, " -O")))
+            return true;
+    return false;
+}
 
+static struct strings request_options(struct arena *arena, const struct build_request *request) {
     bool for_signature = request->purpose == BUILD_SIGNATURE;
     struct strings options = flags_without(
         arena, request->options, for_signature ? back_end_options : (const char *[]){NULL});
+    options = flags_without(arena, options, link_list_options);
+    /* Unoptimised host code would be slow to launch, and that is timed. */
+    if (request->calls.count && !sets_host_optimisation(options))
+        LIST_ADD(arena, options, "--compiler-options=-O3");
     FOR_EACH (define, request->defines)
         strings_printf(arena, &options, "-D%s=%s", define->name, define->value);
     FOR_EACH (folder, request->include)
@@ -105,6 +119,8 @@ static struct strings request_options(struct arena *arena, const struct build_re
 static bool explain_failure(const struct compilation *compilation, struct error *err) {
     struct arena *arena = compilation->arena;
     struct diagnostic first = *diagnostics_errors(arena, compilation->result.log).items;
+    if (compilation->main.calls.count && calls_explain_failure(compilation, err))
+        return false;
     if (text_equal(first.file, KERNEL_NAMES_FILE) && compilation->main.kernels.count) {
         compilation->build->figures.log = ""; /* it is about text that the user never wrote */
         return kernels_explain_name(compilation, &first, err);
@@ -203,9 +219,96 @@ static void compile(struct compilation *compilation, bool sees_files) {
         compilation->build->figures.prepare_ns = clock_since_ns(start_ns) - result->ns;
 }
 
+static void make_relocatable(struct arena *arena, struct invocation *invocation) {
+    invocation->options = flags_without(arena, invocation->options,
+                                        (const char *[]){"--relocatable-device-code", NULL});
+    LIST_ADD(arena, invocation->options, "--relocatable-device-code=true");
+}
+
+static bool choose_link(struct compilation *compilation, struct error *err) {
+    struct invocation *main = &compilation->main;
+    if (!link_list_read(compilation->arena, compilation->compiler, compilation->request,
+                        &main->link, err))
+        return false;
+    if (main->calls.count)
+        return true;
+    main->link =
+        link_list_for_device(compilation->arena, main->link, &compilation->build->figures.notes);
+    if (!main->link.count)
+        return true;
+    make_relocatable(compilation->arena, main);
+    if (compilation->request->purpose == BUILD_SIGNATURE)
+        main->link.count = 0;
+    return !main->link.count || linker_is_needed(main->options, main->arch) ||
+           error_input(
+               err,
+               "%s cannot be linked into PTX without -dlto; add that flag, or set `arch` to sm_%d",
+               main->link.items->word, main->arch.number);
+}
+
+/* Relocatable code can be slower, so a library has it only when its sources need it. */
+static void compile_library(struct compilation *compilation) {
+    struct invocation *main = &compilation->main;
+    compilation->result = compilation_run(compilation, main);
+    if (!main->link.count || linker_is_needed(main->options, main->arch) ||
+        !calls_need_device_link(compilation->result.log))
+        return;
+    make_relocatable(compilation->arena, main);
+    LIST_ADD(compilation->arena, compilation->build->figures.notes,
+             "-rdc=true was added: the source uses device code from another file.");
+    compilation->result = compilation_run(compilation, main);
+}
+
+/* Their times and logs join the main result, and so does the first failure. */
+static struct linker_units compile_linked_sources(struct compilation *compilation,
+                                                  const struct invocation *pristine,
+                                                  bool sees_files) {
+    struct arena *arena = compilation->arena;
+    struct invocation_result *result = &compilation->result;
+    struct linker_units units = {0};
+    FOR_EACH (item, pristine->link) {
+        if (item->kind != LINK_SOURCE || !result->succeeded)
+            continue;
+        struct build_request request = *compilation->request;
+        struct build build = {.figures.prepare_ns = 0};
+        struct compilation unit = *compilation;
+        request.kernels = (struct strings){0};
+        request.source = unit.source = link_item_source(arena, item);
+        request.name = arena_printf(arena, "jitscope_link_%zu.cu", units.count);
+        unit.request = &request;
+        unit.build = &build;
+        unit.main = *pristine;
+        unit.main.name = request.name;
+        unit.main.source = request.source;
+        unit.main.kernels = request.kernels;
+        compile(&unit, sees_files);
+        struct compile_figures *figures = &compilation->build->figures;
+        FOR_EACH (note, build.figures.notes)
+            strings_add_once(arena, &figures->notes, *note);
+        if (build.figures.prepare_ns > 0)
+            figures->prepare_ns = fmax(figures->prepare_ns, 0) + build.figures.prepare_ns;
+        result->succeeded = unit.result.succeeded;
+        result->lost_a_header |= unit.result.lost_a_header;
+        result->ns += unit.result.ns;
+        result->cpu_ns += unit.result.cpu_ns;
+        result->log =
+            arena_printf(arena, "%s\n%s", result->succeeded ? result->log : "", unit.result.log);
+        LIST_ADD(arena, units, unit.result);
+    }
+    return units;
+}
+
 /* Fails only for lack of a linker. */
-static bool link_if_needed(struct toolchain *toolchain, struct compilation *compilation,
-                           struct error *err) {
+static bool compile_and_link(struct toolchain *toolchain, struct compilation *compilation,
+                             struct error *err) {
+    if (compilation->main.calls.count) {
+        compile_library(compilation);
+        return true;
+    }
+    struct invocation pristine = compilation->main;
+    compile(compilation, toolchain->sees_files);
+    struct linker_units units =
+        compile_linked_sources(compilation, &pristine, toolchain->sees_files);
     if (!compilation->result.succeeded ||
         !linker_is_needed(compilation->main.options, compilation->main.arch))
         return true;
@@ -213,13 +316,38 @@ static bool link_if_needed(struct toolchain *toolchain, struct compilation *comp
         toolchain->linker = linker_open(toolchain->arena, compilation->compiler, err);
     compilation->build->unsupported = !toolchain->linker;
     if (toolchain->linker)
-        compilation->build->figures.link_ns = linker_run(compilation->arena, toolchain->linker,
-                                                         &compilation->main, &compilation->result);
+        compilation->build->figures.link_ns = linker_run(
+            compilation->arena, toolchain->linker, &compilation->main, units, &compilation->result);
     return toolchain->linker != NULL;
 }
 
+/* Lists the build's dependencies, and returns whether they are complete. */
+static bool list_dependencies(const struct compilation *compilation, struct timespec start) {
+    const struct invocation *main = &compilation->main;
+    bool is_complete = compilation->result.succeeded && !compilation->result.lost_a_header &&
+                       !main->link.has_unseen_files && !depends_on_the_clock(compilation);
+    if (!compilation->nvrtc) {
+        is_complete =
+            is_complete && !nvcc_inputs_are_hidden(main->headers, main->source, main->options);
+        nvcc_inputs_probe(main->headers, main->source, main->options);
+    }
+    FOR_EACH (item, main->link)
+        if (item->path && !item->is_toolkits)
+            headers_get(main->headers, item->path);
+    FOR_EACH (path, main->link.passed_over)
+        headers_get(main->headers, *path);
+    headers_list_dependencies(main->headers, compilation->build);
+    /* NVRTC is served the recorded bytes; nvcc and the linkers read for themselves. */
+    bool reads_disk = !compilation->nvrtc || main->link.count;
+    return is_complete && (!reads_disk || headers_are_settled(main->headers, start));
+}
+
+/* `of_kernels` is the signature build of a host library's kernels, and NULL for any other build. */
 static bool try_build(struct arena *arena, struct toolchain *toolchain,
-                      const struct build_request *request, struct build *build, struct error *err) {
+                      const struct build_request *request, const struct build *of_kernels,
+                      struct build *build, struct error *err) {
+    struct timespec start;
+    clock_gettime(CLOCK_REALTIME, &start);
     const struct compiler *compiler = toolchain->compiler;
     struct compilation compilation = {.arena = arena,
                                       .compiler = compiler,
@@ -232,13 +360,14 @@ static bool try_build(struct arena *arena, struct toolchain *toolchain,
         (struct invocation){.name = path_name(request->name),
                             .source = compilation.source,
                             .kernels = request->kernels,
+                            .calls = request->calls,
                             .options = request_options(arena, request),
                             .headers = headers_create(
                                 arena, request->folder ? request->folder : "/", compiler->include)};
     layout_clear(&build_layout, build);
     build->figures.compiler = arena_strdup(arena, compiler->name);
     build->figures.log = "";
-    if (!choose_arch(&compilation, toolchain->archs, err))
+    if (!choose_arch(&compilation, toolchain->archs, err) || !choose_link(&compilation, err))
         return false;
     if (compilation.source.size && memchr(compilation.source.data, '\0', compilation.source.size))
         return error_input(err, "%s is not text: it holds a NUL byte", request->name);
@@ -250,29 +379,65 @@ static bool try_build(struct arena *arena, struct toolchain *toolchain,
                        "jitscope cannot see which files %s opens, so builds are not cached and "
                        "host code is not left out; try another NVRTC, or `compiler: nvcc`.",
                        compiler->name);
-    compile(&compilation, toolchain->sees_files);
-    bool ok = link_if_needed(toolchain, &compilation, err);
+    bool ok = compile_and_link(toolchain, &compilation, err);
     const struct invocation_result *result = &compilation.result;
     build->figures.options = result->options;
     strings_extend(arena, &build->figures.options, compilation.postponed);
     build->figures.log = diagnostics_log(arena, result->log, request->options);
     ok = ok && defines_check(&compilation, err) &&
-         (result->succeeded ? inspect(&compilation, err) : explain_failure(&compilation, err));
-    headers_list_dependencies(compilation.main.headers, build);
+         (!result->succeeded ? explain_failure(&compilation, err)
+          : of_kernels       ? calls_inspect(&compilation, of_kernels, err)
+                             : inspect(&compilation, err));
+    if (ok && knows_headers)
+        build->figures.unused_defines = defines_unused(&compilation);
+    bool is_complete = list_dependencies(&compilation, start);
     if (!ok)
         return false;
     build->figures.ns = result->ns;
     build->figures.cpu_ns = result->cpu_ns;
-    if (knows_headers)
-        build->figures.unused_defines = defines_unused(&compilation);
-    build->cacheable = toolchain->sees_files && !depends_on_the_clock(&compilation);
+    build->cacheable = knows_headers && is_complete;
     return true;
+}
+
+/* The host's debug information describes calls, but not kernels, which take a build of their own.
+ */
+static bool build_library(struct arena *arena, struct toolchain *toolchain,
+                          struct build_request request, struct build *build, struct error *err) {
+    struct build of_kernels = {0};
+    layout_clear(&build_layout, build);
+    build->figures.compiler = arena_strdup(arena, toolchain->compiler->name);
+    build->figures.log = "";
+    build->unsupported = toolchain->nvrtc != NULL;
+    if (build->unsupported)
+        return error_machine(err, "a call is built with nvcc, not %s", toolchain->compiler->name);
+    if (!calls_check_names(&request, err))
+        return false;
+    if (request.kernels.count) {
+        struct build_request device = request;
+        device.purpose = BUILD_SIGNATURE;
+        device.calls = (struct strings){0};
+        if (!try_build(arena, toolchain, &device, NULL, build, err))
+            return false;
+        of_kernels = *build;
+        /* A plain name may have left out its namespace. */
+        request.kernels = (struct strings){0};
+        for (size_t i = 0; i < device.kernels.count; i++) {
+            const char *name = device.kernels.items[i];
+            const struct kernel *kernel =
+                signature_kernel(&build->signature, build->symbols.items[i]);
+            LIST_ADD(arena, request.kernels, text_is_identifier(name) ? kernel->name : name);
+        }
+    }
+    if (request.purpose == BUILD_SIGNATURE)
+        request.purpose = BUILD_TIMED;
+    return try_build(arena, toolchain, &request, &of_kernels, build, err);
 }
 
 void toolchain_build(struct arena *arena, struct toolchain *toolchain,
                      const struct build_request *request, struct build *build) {
     struct error err;
-    bool ok = try_build(arena, toolchain, request, build, &err);
+    bool ok = request->calls.count ? build_library(arena, toolchain, *request, build, &err)
+                                   : try_build(arena, toolchain, request, NULL, build, &err);
     /* A signature may serve a whole sweep, so it must not fail for the sake of one value. */
     if (!ok && request->purpose == BUILD_SIGNATURE &&
         request->defines.count + request->options.count) {
@@ -282,7 +447,7 @@ void toolchain_build(struct arena *arena, struct toolchain *toolchain,
                                      .source = signatures_stubs(arena, request),
                                      .kernels = request->kernels,
                                      .arch = request->arch};
-        ok = bare.source.data && try_build(arena, toolchain, &bare, build, &err);
+        ok = bare.source.data && try_build(arena, toolchain, &bare, NULL, build, &err);
         build->cacheable = false;
     }
     build->failure = ok ? NULL : unicode_repair_text(arena, err.message);

@@ -19,6 +19,10 @@ struct build_request {
     const char *folder; /* absolute; where `#include "..."` and relative paths in options start */
     struct blob source;
     struct strings kernels; /* names to instantiate and look up; none means "the only kernel" */
+    /* Host functions. With any, nvcc builds the whole source into an IMAGE_HOST_LIBRARY, which has
+     * its own full signature, and no `kernels` means none. */
+    struct strings calls;
+    struct strings link;    /* absolute paths, and words such as -lcublas and -L/folder */
     struct strings options; /* from flags_translate */
     struct pairs defines;   /* an empty value defines the macro as nothing */
     struct strings include; /* absolute folders */
@@ -43,19 +47,35 @@ struct dependency {
     const char *hash; /* of its content; NULL when it did not exist */
 };
 
-enum image_kind { IMAGE_CUBIN, IMAGE_PTX, IMAGE_FATBIN };
+/* A host library is for dlopen. It exports only these, of which the first two are its `symbols`:
+ *   void *KERNEL(void)            the CUfunction in the current context; NULL on failure
+ *   int CALL(void **arguments)    0, a cudaError_t or a call_failure; arguments as cuLaunchKernel's
+ *   const char *jitscope_last_error(void)    the words for the last failure */
+enum image_kind { IMAGE_CUBIN, IMAGE_PTX, IMAGE_FATBIN, IMAGE_HOST_LIBRARY };
+
+enum call_failure {
+    CALL_BAD_STATUS = -1, /* it returned an enum, such as cublasStatus_t, that is not 0 */
+    CALL_THREW = -2,
+    /* It was not called: the process had another file of the same name as one of `libraries`. */
+    CALL_WRONG_LIBRARY = -3,
+};
 
 struct build {
     const char *failure; /* NULL on success; else a sentence with the place and the cause */
     bool unsupported;    /* the failure is that this compiler lacks the arch, or will not load */
     struct compile_figures figures;
     enum image_kind kind;
-    struct blob image;      /* what the driver loads */
-    struct blob ptx;        /* may be empty */
-    struct strings symbols; /* for each requested kernel; or the only kernel's */
-    /* Of every kernel and variable. Names and types are there for BUILD_SIGNATURE only. */
+    struct blob image;        /* what the driver loads */
+    struct blob ptx;          /* may be empty */
+    struct blob cubin;        /* a host library's own kernels; else empty */
+    struct strings libraries; /* the shared libraries from `link` that a host library loads */
+    struct strings symbols;   /* for each requested kernel, then each call; or the only kernel's */
+    /* Of every kernel and variable. Names and types are there for BUILD_SIGNATURE only. A host
+     * library's is of `symbols`, with names and types. */
     struct signature signature;
-    struct code *code; /* of `symbols` together; NULL when the image has no machine code */
+    /* Of `symbols` together; NULL when the image has no machine code. A host library's is of all
+     * that `cubin` has, called or not, and its hash is of the whole library. */
+    struct code *code;
     LIST(struct dependency) dependencies;
     bool cacheable; /* `dependencies` is known to be complete */
 };

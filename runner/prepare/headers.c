@@ -1,6 +1,7 @@
 #include "prepare/headers.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -47,6 +48,20 @@ const char *headers_toolkit_name(const struct headers *headers, const char *path
         if (text_starts(path, *folder) && path[strlen(*folder)] == '/')
             name = path + strlen(*folder) + 1;
     return name;
+}
+
+bool headers_are_settled(const struct headers *headers, struct timespec start) {
+    FOR_EACH (header, headers->list) {
+        struct stat info;
+        if ((*header)->refusal)
+            return false;
+        if (!(*header)->content.data)
+            continue;
+        if (stat((*header)->path, &info) != 0 || info.st_ctim.tv_sec > start.tv_sec ||
+            (info.st_ctim.tv_sec == start.tv_sec && info.st_ctim.tv_nsec > start.tv_nsec))
+            return false;
+    }
+    return true;
 }
 
 void headers_list_dependencies(const struct headers *headers, struct build *build) {

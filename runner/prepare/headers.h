@@ -2,6 +2,8 @@
  * that are hashed for the cache are the bytes that were compiled, whenever the file is edited. */
 #pragma once
 
+#include <time.h>
+
 #include "base/map.h"
 #include "model/build.h"
 
@@ -41,6 +43,9 @@ const struct header *headers_get(struct headers *headers, const char *path);
 bool headers_has(struct headers *headers, const char *folder, const char *name);
 /* The path from the toolkit's include folder on, or NULL for a header of the user's. */
 const char *headers_toolkit_name(const struct headers *headers, const char *path);
+/* Whether each file was read whole, and has not changed since `start`, a CLOCK_REALTIME. For a
+ * compiler that read the files by itself, it means that it got what is recorded here. */
+bool headers_are_settled(const struct headers *headers, struct timespec start);
 /* Sets `dependencies`. */
 void headers_list_dependencies(const struct headers *headers, struct build *build);
 

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "building.h"
+#include "compile/cache.h"
 
 static const char calls[] =
     "__device__ __noinline__ float f(float x) { return 1 / x; }\n"
@@ -51,8 +52,7 @@ static void nvcc_builds_a_program_and_leaves_nothing(UNUSED_STATE) {
     assert_int_equal(temporary_files(), 0);
     assert_null(build.failure);
     assert_string_equal(build.symbols.items[0], "_Z1kIfLi2EEvPT_");
-    assert_true(build.code->spill_bytes == 0 && isnan(build.figures.prepare_ns) &&
-                !build.cacheable);
+    assert_true(build.code->spill_bytes == 0 && isnan(build.figures.prepare_ns) && build.cacheable);
     assert_int_equal(build.signature.variables.count, 0);
     assert_int_equal(build.figures.unused_defines.count, 1);
     assert_contains(build.ptx.data, ".entry");
@@ -154,6 +154,115 @@ static void link_time_optimisation_heeds_the_flags(UNUSED_STATE) {
     assert_int_equal(succeed_with("nvcc", request).code->registers, 24);
 }
 
+static const char uses_helper[] =
+    "extern __device__ float helper(float);\n__global__ void k(float *y) { *y = helper(*y); }";
+
+static void linked_sources_join_the_kernel(UNUSED_STATE) {
+    test_write("lib/three.h", "#define THREE FACTOR\n");
+    const char *helper =
+        test_write("lib/helper.cu",
+                   "#include <vector>\n#include \"three.h\"\nint main() { std::vector<int> v; }\n"
+                   "__device__ float helper(float v) { return THREE * v; }");
+    struct build_request request = building_request(uses_helper);
+    request.link = WORDS(helper, "-lcublas");
+    request.options = WORDS("-DFACTOR=3");
+    struct build apart = succeed_with("nvrtc", request);
+    assert_true(apart.cacheable && apart.figures.link_ns > 0 &&
+                !apart.figures.unused_defines.count);
+    assert_contains(building_notes(apart), "-lcublas was not linked");
+    request.options = WORDS("-DFACTOR=5");
+    assert_string_not_equal(succeed_with("nvrtc", request).code->hash, apart.code->hash);
+    request.options = WORDS("-DFACTOR=3", "-dlto");
+    assert_true(succeed_with("nvrtc", request).code->instructions < apart.code->instructions);
+    request.purpose = BUILD_SIGNATURE;
+    assert_string_equal(
+        succeed_with("nvrtc", request).signature.kernels.items->parameters.items->name, "y");
+    request.purpose = BUILD_TIMED;
+    assert_true(succeed_with("nvcc", request).code->instructions < apart.code->instructions);
+}
+
+static void linked_ptx_and_host_libraries(UNUSED_STATE) {
+    struct build_request request = building_request(
+        "__device__ float helper(float v) { return 3 * v; }\n__global__ void other() {}");
+    request.link = WORDS("-lcublas");
+    assert_true(isnan(building_succeed(request).figures.link_ns));
+    request.options = WORDS("--relocatable-device-code=true");
+    request.arch.is_ptx = true;
+    const char *ptx = test_write("helper.ptx", building_succeed(request).image.data);
+    request = building_request(uses_helper);
+    request.kernels = WORDS("k");
+    request.link = WORDS(ptx);
+    assert_true(succeed_with("nvrtc", request).cacheable);
+}
+
+static void link_failures_name_their_cause(UNUSED_STATE) {
+    struct build_request request = building_request(uses_helper);
+    request.link = WORDS(test_write("helper.cu", "\n__device__ float helper(float) { return w; }"));
+    assert_contains(building_run(request).failure, "helper.cu:2: identifier \"w\" is undefined");
+    test_write("helper.cu", "__device__ float other(float v) { return v; }");
+    assert_contains(building_run(request).failure, "helper");
+    request.arch.is_ptx = true;
+    assert_contains(building_run(request).failure, "without -dlto");
+    request.arch.is_ptx = false;
+    request.link = WORDS(test_write("broken.cubin", "no cubin"));
+    assert_contains(building_run(request).failure, "broken.cubin");
+    request.link = WORDS("absent.cu");
+    assert_contains(building_run(request).failure, "absent.cu");
+    request.link = WORDS("-l$(true)");
+    assert_contains(building_run(request).failure, "no library's name");
+}
+
+static bool is_cached(const char *key) {
+    return cache_load(test_arena, cache_open(test_arena), key, &(struct build){0});
+}
+
+static void nvcc_build_is_cached_until_a_header_or_the_environment_changes(UNUSED_STATE) {
+    const struct compiler *nvcc = building_compiler("nvcc");
+    setenv("XDG_CACHE_HOME", path_join(test_arena, test_folder, "cache"), 1);
+    test_write("second/a.h", "");
+    struct build_request request = building_request(
+        "#include <a.h>\n#if __has_include(\"b.h\")\n#endif\n__global__ void k() {}");
+    request.options = WORDS("-Ifirst", "-Isecond");
+    struct build build = succeed_with("nvcc", request);
+    const char *key = cache_key(test_arena, nvcc, &request);
+    assert_succeeds(cache_store(cache_open(test_arena), key, &build, &test_err));
+    static const char *const shadows[] = {"first/a.h", "b.h"};
+    for (size_t i = 0; i < COUNT_OF(shadows); i++) {
+        assert_true(is_cached(key));
+        const char *path = test_write(shadows[i], "");
+        assert_false(is_cached(key));
+        unlink(path);
+    }
+    test_write("second/a.h", "\n");
+    assert_false(is_cached(key));
+    setenv("NVCC_APPEND_FLAGS", "-G", 1);
+    assert_string_not_equal(cache_key(test_arena, nvcc, &request), key);
+    unsetenv("NVCC_APPEND_FLAGS");
+}
+
+static void memory_counts_the_programs_that_a_worker_starts(UNUSED_STATE) {
+    enum { BYTES = 64 << 20 };
+    double before = process_resident_bytes(getpid());
+    pid_t child = fork();
+    if (!child) {
+        setpgid(0, 0);
+        if (fork() == 0) {
+            volatile char *bytes = malloc(BYTES);
+            for (size_t at = 0; at < BYTES; at += 1024)
+                bytes[at] = 1;
+            test_write("filled", "");
+        }
+        pause();
+        _exit(0);
+    }
+    for (int i = 0; i < 1000 && !file_exists("filled"); i++)
+        clock_sleep_ms(10);
+    double tree = process_resident_bytes(child), ours = process_resident_bytes(getpid());
+    process_kill(child);
+    process_wait(child);
+    assert_true(tree > BYTES && ours > before + BYTES);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(nvcc_builds_a_program_and_leaves_nothing),
@@ -163,6 +272,11 @@ int main(void) {
         TEST(relocatable_code_is_linked_and_timed_apart),
         TEST(kernel_that_launches_kernels_gets_the_device_runtime),
         TEST(link_time_optimisation_heeds_the_flags),
+        TEST(linked_sources_join_the_kernel),
+        TEST(linked_ptx_and_host_libraries),
+        TEST(link_failures_name_their_cause),
+        TEST(nvcc_build_is_cached_until_a_header_or_the_environment_changes),
+        TEST(memory_counts_the_programs_that_a_worker_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
