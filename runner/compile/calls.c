@@ -122,6 +122,15 @@ static bool explain_link(const struct compilation *compilation, struct error *er
                                          "relocation R_", "file format not recognized"};
     struct arena *arena = compilation->arena;
     const char *log = compilation->result.log, *name = compilation->request->name;
+    if (strstr(log, "linker library load error") &&
+        strings_contain(compilation->main.options, "-dlto")) {
+        compilation->build->unsupported = true;
+        error_format(err, ERROR_MACHINE, NULL,
+                     "a call with -dlto needs nvvm/lib64/libnvvm.so in the toolkit of %s, which "
+                     "nvlink cannot load; NVIDIA's wheels lack it there",
+                     compilation->compiler->path);
+        return true;
+    }
     const char *at = strstr(log, undefined);
     if (at) {
         at += strlen(undefined);

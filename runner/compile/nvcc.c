@@ -115,9 +115,10 @@ static bool invoke(struct run *run, const char *const *mode, const char *space) 
     strings_extend(arena, &run->result.options, options);
     const char *file = arena_printf(arena, "--compiler-options=@%s", in_workdir(run, "options"));
     struct strings argv = strings_of((const char *[]){
-        run->nvcc->path, "-Wno-deprecated-gpu-targets", file, "--keep", "--keep-dir",
-        run->workdir.folder, "-o", in_workdir(run, "output"), in_workdir(run, "source.cu"), NULL});
+        run->nvcc->path, "-Wno-deprecated-gpu-targets", "--keep", "--keep-dir", run->workdir.folder,
+        "-o", in_workdir(run, "output"), in_workdir(run, "source.cu"), NULL});
     strings_extend(arena, &argv, flags_without(arena, run->result.options, preprocessor_options));
+    LIST_ADD(arena, argv, file); /* last, so that its -fPIC wins over a -fPIE */
     strings_extend(arena, &argv, run->inputs);
     struct process_output output;
     struct error err;
@@ -225,6 +226,11 @@ static void add_linker_option(struct run *run, const char *option) {
     LIST_ADD(run->arena, run->host_options, option);
 }
 
+static bool make_link(const char *target, const char *path, struct error *err) {
+    return symlink(target, path) == 0 ||
+           error_machine(err, "cannot make %s: %s", path, strerror(errno));
+}
+
 /* nvcc would hand a file's path to a shell, so it gets a name in the folder instead. */
 static bool add_input(struct run *run, const struct link_item *item, struct error *err) {
     struct arena *arena = run->arena;
@@ -242,8 +248,7 @@ static bool add_input(struct run *run, const struct link_item *item, struct erro
     LIST_ADD(arena, run->inputs, path);
     if (item->kind == LINK_SOURCE)
         return file_write(path, link_item_source(arena, item), err);
-    return symlink(item->path, path) == 0 ||
-           error_machine(err, "cannot make %s: %s", path, strerror(errno));
+    return make_link(item->path, path, err);
 }
 
 static bool add_library_inputs(struct run *run, struct error *err) {

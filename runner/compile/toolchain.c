@@ -1,10 +1,8 @@
 #include "compile/toolchain.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/unicode.h"
 #include "compile/calls.h"
@@ -16,8 +14,8 @@
 #include "compile/nvcc_inputs.h"
 #include "compile/nvrtc.h"
 #include "compile/signatures.h"
+#include "compile/sources.h"
 #include "inspect/image.h"
-#include "prepare/prepare.h"
 
 struct toolchain {
     const struct compiler *compiler;
@@ -167,148 +165,14 @@ static bool inspect(const struct compilation *compilation, struct error *err) {
     return true;
 }
 
-static bool depends_on_the_clock(const struct compilation *compilation) {
-    return compilation_mentions(compilation, "__TIME__", false) ||
-           compilation_mentions(compilation, "__DATE__", false) ||
-           compilation_mentions(compilation, "__TIMESTAMP__", false);
-}
-
-static struct attempt compile_prepared(void *context, struct blob source, struct overlay overlay,
-                                       bool is_probe) {
-    struct compilation *compilation = context;
-    struct invocation probe = compilation_probe(compilation),
-                      *invocation = is_probe ? &probe : &compilation->main;
-    invocation->source = source;
-    invocation->overlay = overlay;
-    struct invocation_result result = compilation_run(compilation, invocation);
-    if (!is_probe)
-        compilation->result = result;
-    return (struct attempt){.succeeded = result.succeeded, .log = result.log};
-}
-
-static void prepare(struct compilation *compilation) {
-    compilation->main.options =
-        prepare_options(compilation->main.headers, compilation->main.options);
-    compilation->result = (struct invocation_result){0};
-    struct prepare_input input = {.request = compilation->request,
-                                  .source = compilation->source,
-                                  .defines = compilation->defines,
-                                  .headers = compilation->main.headers,
-                                  .compile = compile_prepared,
-                                  .context = compilation};
-    struct prepared prepared = prepare_source(compilation->arena, input);
-    compilation->result.log = prepared.attempt.log;
-    compilation->advice = prepared.advice;
-    strings_extend(compilation->arena, &compilation->build->figures.notes, prepared.notes);
-}
-
-/* Compiles as it is, and then in the ways that may cure a failure. */
-static void compile(struct compilation *compilation, bool sees_files) {
-    struct invocation_result *result = &compilation->result;
-    uint64_t start_ns = clock_now_ns();
-    *result = compilation_run(compilation, &compilation->main);
-    if (!result->succeeded && sees_files && defines_postpone(compilation))
-        *result = compilation_run(compilation, &compilation->main);
-    bool prepares =
-        !result->succeeded && sees_files && prepare_may_help(compilation->arena, result->log);
-    if (prepares)
-        prepare(compilation);
-    if (!result->succeeded)
-        kernels_retry_by_symbol(compilation);
-    if (prepares)
-        compilation->build->figures.prepare_ns = clock_since_ns(start_ns) - result->ns;
-}
-
-static void make_relocatable(struct arena *arena, struct invocation *invocation) {
-    invocation->options = flags_without(arena, invocation->options,
-                                        (const char *[]){"--relocatable-device-code", NULL});
-    LIST_ADD(arena, invocation->options, "--relocatable-device-code=true");
-}
-
-static bool choose_link(struct compilation *compilation, struct error *err) {
-    struct invocation *main = &compilation->main;
-    if (!link_list_read(compilation->arena, compilation->compiler, compilation->request,
-                        &main->link, err))
-        return false;
-    if (main->calls.count)
-        return true;
-    main->link =
-        link_list_for_device(compilation->arena, main->link, &compilation->build->figures.notes);
-    if (!main->link.count)
-        return true;
-    make_relocatable(compilation->arena, main);
-    if (compilation->request->purpose == BUILD_SIGNATURE)
-        main->link.count = 0;
-    return !main->link.count || linker_is_needed(main->options, main->arch) ||
-           error_input(
-               err,
-               "%s cannot be linked into PTX without -dlto; add that flag, or set `arch` to sm_%d",
-               main->link.items->word, main->arch.number);
-}
-
-/* Relocatable code can be slower, so a library has it only when its sources need it. */
-static void compile_library(struct compilation *compilation) {
-    struct invocation *main = &compilation->main;
-    compilation->result = compilation_run(compilation, main);
-    if (!main->link.count || linker_is_needed(main->options, main->arch) ||
-        !calls_need_device_link(compilation->result.log))
-        return;
-    make_relocatable(compilation->arena, main);
-    LIST_ADD(compilation->arena, compilation->build->figures.notes,
-             "-rdc=true was added: the source uses device code from another file.");
-    compilation->result = compilation_run(compilation, main);
-}
-
-/* Their times and logs join the main result, and so does the first failure. */
-static struct linker_units compile_linked_sources(struct compilation *compilation,
-                                                  const struct invocation *pristine,
-                                                  bool sees_files) {
-    struct arena *arena = compilation->arena;
-    struct invocation_result *result = &compilation->result;
-    struct linker_units units = {0};
-    FOR_EACH (item, pristine->link) {
-        if (item->kind != LINK_SOURCE || !result->succeeded)
-            continue;
-        struct build_request request = *compilation->request;
-        struct build build = {.figures.prepare_ns = 0};
-        struct compilation unit = *compilation;
-        request.kernels = (struct strings){0};
-        request.source = unit.source = link_item_source(arena, item);
-        request.name = arena_printf(arena, "jitscope_link_%zu.cu", units.count);
-        unit.request = &request;
-        unit.build = &build;
-        unit.main = *pristine;
-        unit.main.name = request.name;
-        unit.main.source = request.source;
-        unit.main.kernels = request.kernels;
-        compile(&unit, sees_files);
-        struct compile_figures *figures = &compilation->build->figures;
-        FOR_EACH (note, build.figures.notes)
-            strings_add_once(arena, &figures->notes, *note);
-        if (build.figures.prepare_ns > 0)
-            figures->prepare_ns = fmax(figures->prepare_ns, 0) + build.figures.prepare_ns;
-        result->succeeded = unit.result.succeeded;
-        result->lost_a_header |= unit.result.lost_a_header;
-        result->ns += unit.result.ns;
-        result->cpu_ns += unit.result.cpu_ns;
-        result->log =
-            arena_printf(arena, "%s\n%s", result->succeeded ? result->log : "", unit.result.log);
-        LIST_ADD(arena, units, unit.result);
-    }
-    return units;
-}
-
 /* Fails only for lack of a linker. */
 static bool compile_and_link(struct toolchain *toolchain, struct compilation *compilation,
                              struct error *err) {
     if (compilation->main.calls.count) {
-        compile_library(compilation);
+        sources_compile_library(compilation);
         return true;
     }
-    struct invocation pristine = compilation->main;
-    compile(compilation, toolchain->sees_files);
-    struct linker_units units =
-        compile_linked_sources(compilation, &pristine, toolchain->sees_files);
+    struct linker_units units = sources_compile(compilation, toolchain->sees_files);
     if (!compilation->result.succeeded ||
         !linker_is_needed(compilation->main.options, compilation->main.arch))
         return true;
@@ -319,6 +183,12 @@ static bool compile_and_link(struct toolchain *toolchain, struct compilation *co
         compilation->build->figures.link_ns = linker_run(
             compilation->arena, toolchain->linker, &compilation->main, units, &compilation->result);
     return toolchain->linker != NULL;
+}
+
+static bool depends_on_the_clock(const struct compilation *compilation) {
+    return compilation_mentions(compilation, "__TIME__", false) ||
+           compilation_mentions(compilation, "__DATE__", false) ||
+           compilation_mentions(compilation, "__TIMESTAMP__", false);
 }
 
 /* Lists the build's dependencies, and returns whether they are complete. */
@@ -367,7 +237,8 @@ static bool try_build(struct arena *arena, struct toolchain *toolchain,
     layout_clear(&build_layout, build);
     build->figures.compiler = arena_strdup(arena, compiler->name);
     build->figures.log = "";
-    if (!choose_arch(&compilation, toolchain->archs, err) || !choose_link(&compilation, err))
+    if (!choose_arch(&compilation, toolchain->archs, err) ||
+        !sources_choose_link(&compilation, err))
         return false;
     if (compilation.source.size && memchr(compilation.source.data, '\0', compilation.source.size))
         return error_input(err, "%s is not text: it holds a NUL byte", request->name);

@@ -8,6 +8,9 @@ void fuzz(struct arena *arena, struct blob input) {
     struct flags flags, again;
     struct error err = {0};
     size_t bad_word;
+    if (explained(flags_translate_host(arena, words, 90, &flags, &bad_word, &err), &err))
+        FOR_EACH (option, flags.options)
+            REQUIRE(**option == '-');
     if (!explained(flags_translate(arena, words, kind, 90, &flags, &bad_word, &err), &err)) {
         REQUIRE(bad_word < words.count);
         return;

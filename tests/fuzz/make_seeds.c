@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "compile/toolchain.h"
 #include "inspect/disassemble.h"
 #include "model/json.h"
@@ -64,6 +65,31 @@ static bool save_code(void) {
            save("ptx/lines", lines.ptx) && save("ptx/debug", debug.ptx) &&
            save("fatbin/both", fat_binary(plain.image, plain.ptx)) &&
            (!sass || save("sass/lines", (struct blob){sass, strlen(sass)}));
+}
+
+static bool save_host_library(void) {
+    static const char source[] = "struct shape { char tag; double size[2]; };\n"
+                                 "static void run(int n, struct shape shape, const float *x) {}\n"
+                                 "void (*target)(int, struct shape, const float *) = run;\n";
+    const char *cc = process_find(arena, "cc");
+    if (!cc) {
+        puts("host_library: no seed, so this target will find little: there is no cc");
+        return true;
+    }
+    const char *argv[] = {cc,
+                          "-shared",
+                          "-fPIC",
+                          "-nostdlib",
+                          "-gdwarf-4",
+                          "-Wl,-z,noseparate-code",
+                          "host_library/source.c",
+                          "-o",
+                          "host_library/plain",
+                          NULL};
+    struct process_output output;
+    return save("host_library/source.c", blob_of(source)) &&
+           process_capture(arena, strings_of(argv), 60, &output, &err) &&
+           (!output.wait_status || error_machine(&err, "%s", output.errors.data));
 }
 
 static void fill(const struct layout *layout, char *value, unsigned turn);
@@ -136,7 +162,7 @@ static bool save_results(void) {
 
 int main(void) {
     arena = arena_create();
-    bool ok = save_code() && save_results();
+    bool ok = save_code() && save_host_library() && save_results();
     if (!ok)
         fprintf(stderr, "make_seeds: %s\n", err.message);
     arena_destroy(arena);

@@ -149,6 +149,38 @@ static void library_finds_cublas_and_linked_sources(UNUSED_STATE) {
     assert_int_equal(value, building_compiler("nvcc")->version / 1000);
 }
 
+static void archives_ptx_and_link_time_optimisation(UNUSED_STATE) {
+    const char *nvcc = building_compiler("nvcc")->path;
+    const char *source = test_write("part.cu", "__device__ int far() { return 2; }");
+    struct process_output output;
+    assert_succeeds(process_capture(test_arena,
+                                    WORDS(nvcc, "-lib", "-rdc=true", "-arch=sm_90",
+                                          "-Xcompiler=-fPIC", source, "-o", "libpart.a"),
+                                    60, &output, &test_err));
+    struct build_request request =
+        building_request("__device__ int far();\n__global__ void k(int *x) { *x = far(); }\n"
+                         "void run(int *x) { k<<<1, 1>>>(x); }");
+    request.link = WORDS("-L.", "-lpart");
+    assert_true(depends_on(building_succeed(request), "/libpart.a"));
+    request.calls = WORDS("run");
+    assert_true(succeed(request).cacheable);
+
+    request = building_request("__global__ void k() {}\nvoid run() { k<<<1, 1>>>(); }");
+    request.calls = WORDS("run");
+    request.arch.is_ptx = true;
+    struct build build = succeed(request);
+    assert_null(build.code);
+    assert_contains(build.ptx.data, ".entry");
+
+    request.arch.is_ptx = false;
+    request.options = WORDS("-dlto");
+    build = building_run_with("nvcc", request);
+    if (build.unsupported)
+        assert_contains(build.failure, "libnvvm.so");
+    else
+        assert_true(!build.failure && build.code);
+}
+
 static struct build build_against(const char *folder, int value) {
     const char *source = test_write(arena_printf(test_arena, "%s/v.c", folder),
                                     arena_printf(test_arena, "int v(void) { return %d; }", value));
@@ -181,7 +213,7 @@ static void host_flags_reach_the_host_compiler(UNUSED_STATE) {
     struct flags flags;
     size_t bad;
     assert_succeeds(flags_translate_host(
-        test_arena, WORDS("-O0", "-Wall", "-std=c++11", "-lm", "-dlto", "-Xcompiler", "-DHOST"), 90,
+        test_arena, WORDS("-O0", "-Wall", "-std=c++11", "-lm", "-fPIE", "-Xcompiler", "-DHOST"), 90,
         &flags, &bad, &test_err));
     assert_int_equal(flags.notes.count, 0);
     struct build_request request =
@@ -192,6 +224,7 @@ static void host_flags_reach_the_host_compiler(UNUSED_STATE) {
     request.options = flags.options;
     struct build build = succeed(request);
     assert_true(!build.cacheable && build.code);
+    assert_string_equal(build.figures.log, "");
     assert_fails_with(
         flags_translate_host(test_arena, WORDS("-W$(true)"), 90, &flags, &bad, &test_err),
         "cannot pass");
@@ -216,6 +249,7 @@ int main(void) {
         TEST(arguments_arrive_and_failures_come_back),
         TEST(wrong_names_list_the_candidates),
         TEST(library_finds_cublas_and_linked_sources),
+        TEST(archives_ptx_and_link_time_optimisation),
         TEST(namesake_library_is_never_used_in_silence),
         TEST(host_flags_reach_the_host_compiler),
         TEST(compiler_word_leads_to_its_nvcc),
