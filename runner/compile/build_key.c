@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "compile/nvcc_inputs.h"
 
 static void add_identity(struct text *text, const char *path) {
     struct stat info = {0};
@@ -19,6 +20,8 @@ const char *build_key(struct arena *arena, const struct compiler *compiler,
     /* Two executables of one version may still prepare, inspect or pack a build differently. */
     add_identity(&text, "/proc/self/exe");
     add_identity(&text, compiler->path);
+    if (compiler->kind == COMPILER_NVCC)
+        nvcc_inputs_identify(&text, compiler, request->options);
     layout_pack(&text, &compiler_layout, compiler);
     layout_pack(&text, &build_request_layout, request);
     const char *key = hash_hex(arena, text_blob(&text));
