@@ -5,6 +5,8 @@
 
 #include "bind/arguments.h"
 #include "bind/fills.h"
+#include "bind/items.h"
+#include "bind/object_rules.h"
 #include "bind/variables.h"
 
 /* What all of a case's trials make of one buffer. */
@@ -12,6 +14,8 @@ struct shared_buffer {
     enum scalar_type type; /* the first that any trial inferred */
     struct fill_limits limits;
     struct record record; /* likewise */
+    int64_t pointee_bytes;
+    struct leaves fields;
 };
 
 static bool pack_kernel(struct packing *packing, const struct binding *binding,
@@ -27,6 +31,8 @@ static bool pack_transfer(struct packing *packing, const struct binding *binding
                           const struct step_spec *spec, struct step *step) {
     (void)binding, (void)step;
     packing->uses[spec->buffer].used = packing->uses[spec->target].used = true;
+    packing->uses[spec->buffer].is_read = true;
+    packing->uses[spec->target].is_written |= spec->kind != STEP_DOWNLOAD;
     return true;
 }
 
@@ -47,14 +53,15 @@ static bool point_arguments(const struct step_spec *spec, const int64_t *positio
     FOR_EACH (argument, step->arguments)
         FOR_EACH (pointer, argument->pointers) {
             const struct buffer *buffer = &buffers[positions[pointer->buffer]];
-            if (pointer->buffer_offset > buffer->count) {
+            int64_t units = (int64_t)buffer_bytes(buffer) / buffer_unit_bytes(buffer);
+            if (pointer->buffer_offset > units) {
                 const struct place *place = place_of(spec->args.items, spec->args.count, pointer);
                 return error_at(err, place ? place : &spec->place,
                                 "%s + %" PRId64 " is past the buffer's %" PRId64 " elements",
-                                buffer->name, pointer->buffer_offset, buffer->count);
+                                buffer->name, pointer->buffer_offset, units);
             }
             pointer->buffer = positions[pointer->buffer];
-            pointer->buffer_offset *= (int64_t)scalar_bytes(buffer->type);
+            pointer->buffer_offset *= buffer_unit_bytes(buffer);
         }
     return true;
 }
@@ -98,7 +105,10 @@ static bool pack_steps(struct packing *packing, struct binding *binding) {
         if (!step_binders[spec->kind].pack(packing, binding, spec, step))
             return false;
     }
-    return true;
+    for (size_t i = 0; i < binding->trial->buffers.count; i++)
+        if (!packing->uses[i].type)
+            packing->uses[i].type = packing->uses[i].object_type;
+    return items_follow_pointers(packing);
 }
 
 /* For a buffer that no parameter gave a type: what it is copied from or to, what another variant
@@ -132,9 +142,26 @@ static bool ask_for_type(const struct buffer_spec *spec, int64_t pointee_bytes, 
         words ? "f32" : "u8");
 }
 
-static bool resolve_buffers(struct arena *arena, struct binding *binding,
-                            const struct buffer_use *uses, const struct shared_buffer *shared,
-                            int64_t *positions, struct error *err) {
+/* Where this trial's kernels say nothing of a buffer's items, another variant's may. */
+static bool borrow_items(struct packing *packing, const struct shared_buffer *shared) {
+    for (size_t i = 0; i < packing->trial->buffers.count; i++) {
+        struct buffer_use *use = &packing->uses[i];
+        bool is_vague = !use->fields.count && (!use->pointee_bytes || use->type ||
+                                               use->pointee_bytes == shared[i].pointee_bytes);
+        if (packing->trial->buffers.items[i].items && is_vague &&
+            (shared[i].fields.count || !use->pointee_bytes)) {
+            use->pointee_bytes = shared[i].pointee_bytes;
+            use->fields = shared[i].fields;
+        }
+    }
+    return items_follow_pointers(packing);
+}
+
+static bool resolve_buffers(struct packing *packing, struct binding *binding,
+                            const struct shared_buffer *shared, int64_t *positions) {
+    struct arena *arena = packing->arena;
+    struct error *err = packing->err;
+    const struct buffer_use *uses = packing->uses;
     const struct trial *trial = binding->trial;
     for (size_t i = 0; i < trial->buffers.count; i++) {
         const struct buffer_spec *spec = &trial->buffers.items[i];
@@ -145,15 +172,21 @@ static bool resolve_buffers(struct arena *arena, struct binding *binding,
         buffer->type = spec->type     ? spec->type
                        : uses[i].type ? uses[i].type
                                       : fallback_type(trial, uses, shared, i);
+        buffer->record = uses[i].record.bytes ? uses[i].record : shared[i].record;
+        buffer->fills_key = spec->fills_key;
+        if (items_wanted(spec)) {
+            if (!items_resolve(packing, spec, &uses[i], &shared[i].limits, buffer))
+                return false;
+            continue;
+        }
         if (!buffer->type)
             return ask_for_type(spec, uses[i].pointee_bytes, err);
-        buffer->record = uses[i].record.bytes ? uses[i].record : shared[i].record;
         struct fill_limits limits = shared[i].limits;
         fill_limits_add(&limits, buffer->type);
         if (!fills_resolve(arena, spec, &limits, buffer, err))
             return false;
     }
-    return true;
+    return items_link(arena, binding->launch.buffers, err);
 }
 
 static bool bind_check(struct arena *arena, struct binding *binding, struct error *err) {
@@ -177,9 +210,10 @@ static bool bind_check(struct arena *arena, struct binding *binding, struct erro
     return true;
 }
 
-static bool finish_trial(struct arena *arena, struct binding *binding,
-                         const struct buffer_use *uses, const struct shared_buffer *shared,
-                         struct error *err) {
+static bool finish_trial(struct packing *packing, struct binding *binding,
+                         const struct shared_buffer *shared) {
+    struct arena *arena = packing->arena;
+    struct error *err = packing->err;
     const struct trial *trial = binding->trial;
     struct launch *launch = &binding->launch;
     int64_t *positions = NEW_ARRAY(arena, int64_t, trial->buffers.count);
@@ -187,7 +221,10 @@ static bool finish_trial(struct arena *arena, struct binding *binding,
     launch->mode = trial->settings.launch;
     launch->cache = trial->settings.cache;
     launch->host_timed = trial->host_timed;
-    if (!resolve_buffers(arena, binding, uses, shared, positions, err))
+    launch->stack_bytes = trial->stack_bytes;
+    launch->heap_bytes = trial->heap_bytes;
+    if (!borrow_items(packing, shared) || !resolve_buffers(packing, binding, shared, positions) ||
+        !object_rules_apply(packing, positions))
         return false;
     for (size_t i = 0; i < launch->steps.count; i++)
         if (!step_binders[launch->steps.items[i].kind].point(&trial->steps.items[i], positions,
@@ -203,11 +240,14 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
     size_t buffers = bindings[0]->trial->buffers.count;
     struct buffer_use *uses = NEW_ARRAY(arena, struct buffer_use, count * buffers);
     struct shared_buffer *shared = NEW_ARRAY(arena, struct shared_buffer, buffers);
+    struct packing *packings = NEW_ARRAY(arena, struct packing, count);
     for (size_t i = 0; i < count; i++) {
+        packing.launch = &bindings[i]->launch;
         packing.trial = bindings[i]->trial;
         assert(packing.trial->buffers.count == buffers); /* only the top level has any */
         packing.uses = uses + i * buffers;
-        if (!pack_steps(&packing, bindings[i]))
+        packings[i] = packing;
+        if (!pack_steps(&packings[i], bindings[i]))
             return false;
         for (size_t at = 0; at < buffers; at++) {
             enum scalar_type stated = packing.trial->buffers.items[at].type;
@@ -215,6 +255,10 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
             shared[at].type = shared[at].type ? shared[at].type : type;
             if (!shared[at].record.bytes)
                 shared[at].record = packing.uses[at].record;
+            if (!shared[at].fields.count && packing.uses[at].pointee_bytes) {
+                shared[at].pointee_bytes = packing.uses[at].pointee_bytes;
+                shared[at].fields = packing.uses[at].fields;
+            }
             if (type)
                 fill_limits_add(&shared[at].limits, type);
             if (packing.uses[at].is_bool)
@@ -223,7 +267,7 @@ static bool bind_case(struct arena *arena, struct binding *const *bindings, size
         }
     }
     for (size_t i = 0; i < count; i++)
-        if (!finish_trial(arena, bindings[i], uses + i * buffers, shared, packing.err))
+        if (!finish_trial(&packings[i], bindings[i], shared))
             return false;
     return true;
 }

@@ -74,6 +74,43 @@ static bool from_memory(const struct chunk *chunk) {
     return true;
 }
 
+bool contents_of_field(const struct field_fill *field, int64_t first, size_t count, void *out,
+                       struct error *err) {
+    if (!contents_generate(&field->values, first, count, out, err))
+        return false;
+    int64_t *offsets = out;
+    for (size_t at = 0; field->target_name && at < count; at++) {
+        if (offsets[at] < 0 || offsets[at] > field->target_units)
+            return error_input(err,
+                               "%s: filling \"%s\": at i = %" PRId64 ", %s + %" PRId64
+                               " is outside that buffer's %" PRId64 " elements",
+                               field->values.contents.origin, field->values.name,
+                               first + (int64_t)at, field->target_name, offsets[at],
+                               field->target_units);
+        offsets[at] *= field->target_unit_bytes;
+    }
+    return true;
+}
+
+/* Makes the whole items that the chunk touches. */
+static bool from_fields(const struct chunk *chunk) {
+    const struct buffer *buffer = chunk->buffer;
+    size_t size = scalar_bytes(buffer->type), stride = (size_t)buffer->item_bytes;
+    size_t start = (size_t)chunk->first * size, first = start / stride;
+    size_t count = (start + chunk->count * size + stride - 1) / stride - first;
+    char *items = arena_alloc(chunk->arena, count, stride);
+    char *values = arena_alloc(chunk->arena, count, sizeof(uint64_t));
+    FOR_EACH (field, buffer->fields) {
+        size_t bytes = scalar_bytes(field->values.type);
+        if (!contents_of_field(field, (int64_t)first, count, values, chunk->err))
+            return false;
+        for (size_t at = 0; at < count; at++)
+            memcpy(items + at * stride + field->offset_bytes, values + at * bytes, bytes);
+    }
+    memcpy(chunk->out, items + start % stride, chunk->count * size);
+    return true;
+}
+
 bool contents_generate(const struct buffer *buffer, int64_t first, size_t count, void *out,
                        struct error *err) {
     struct chunk chunk = {.arena = arena_create(),
@@ -83,10 +120,13 @@ bool contents_generate(const struct buffer *buffer, int64_t first, size_t count,
                           .out = out,
                           .err = err};
     enum contents_kind kind = buffer->contents.kind;
-    bool ok = kind == CONTENTS_EXPRESSION ? from_expression(&chunk)
-              : kind == CONTENTS_FILE     ? from_file(&chunk)
-                                          : from_memory(&chunk);
+    bool ok = kind == CONTENTS_FIELDS       ? from_fields(&chunk)
+              : kind == CONTENTS_EXPRESSION ? from_expression(&chunk)
+              : kind == CONTENTS_FILE       ? from_file(&chunk)
+                                            : from_memory(&chunk);
     arena_destroy(chunk.arena);
+    if (kind == CONTENTS_FIELDS)
+        return ok; /* a field's message has its own place */
     return ok || error_input(err, "%s: filling \"%s\": %s", buffer->contents.origin, buffer->name,
                              err->message);
 }

@@ -7,3 +7,7 @@
  * that does not fit the buffer's type. */
 bool contents_generate(const struct buffer *buffer, int64_t first, size_t count, void *out,
                        struct error *err);
+/* Likewise for one field of items [first, first + count). A pointer is left as bytes into its
+ * target, here and above, for buffer_relocate. */
+bool contents_of_field(const struct field_fill *field, int64_t first, size_t count, void *out,
+                       struct error *err);

@@ -98,6 +98,9 @@ static bool resolve_file(const struct buffer_spec *spec, struct buffer *buffer, 
     contents->file_hash = spec->file.hash;
     contents->file_offset = spec->file.offset;
     contents->file_type = spec->file.type ? spec->file.type : buffer->type;
+    /* NumPy has no eight-bit floats, so they are saved as their bytes. */
+    if (scalar_is_fp8(buffer->type) && scalar_bytes(contents->file_type) == 1)
+        contents->file_type = buffer->type;
     int64_t size = (int64_t)scalar_bytes(contents->file_type), held = spec->file.bytes / size;
     if (!held || spec->file.bytes % size)
         return error_at(err, &spec->fill_place,

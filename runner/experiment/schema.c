@@ -25,6 +25,8 @@ static json_t *property(json_t *definitions, const struct form *form, const stru
     json_t *value;
     if (form->at != AT_SWEEP)
         value = refer(definitions, key->form);
+else if (key == &setting_keys[SETTING_FILLS])
+value = json_pack("{s[{ssso}{ssso}]}", "anyOf", "type", "array", "items", refer(definitions, key->form), "type", "object", "additionalProperties", axis(definitions, key->form->named));
     else if (key_sweeps_by_name(key))
         value = json_pack("{ssso}", "type", "object", "additionalProperties",
                           axis(definitions, key->form->named));
@@ -103,6 +105,9 @@ struct blob schema_markdown(struct arena *arena) {
     add_table(&page, "At the top level only", setting_keys, AT_TOP, AT_VARIANT);
     add_table(&page, "In a buffer", buffer_form.keys, 0, 0);
     add_table(&page, "In a fill", fill_form.keys, 0, 0);
+    add_table(&page, "In a tensor map", tensor_map_form.keys, 0, 0);
+    add_table(&page, "In a texture", texture_form.keys, 0, 0);
+    add_table(&page, "In a surface", surface_form.keys, 0, 0);
     add_table(&page, "In a step", setting_keys, AT_STEP, AT_TOP);
     struct strings shared = {0};
     for (const struct key *key = setting_keys; key->name; key++)

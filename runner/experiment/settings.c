@@ -8,8 +8,8 @@
 const char *const fill_names[] = {"random", "iota", "permutation", "normal", "zeros", NULL};
 const char *const host_names[] = {"pinned", "pageable", NULL};
 static const char *const boolean_names[] = {"true", "false", "yes", "no", "on", "off", NULL};
-static const char *const type_names[] = {"i8",  "i16", "i32", "i64",  "u8",  "u16", "u32",
-                                         "u64", "f16", "f32", "bf16", "f64", NULL};
+static const char *const type_names[] = {"i8",  "i16", "i32",  "i64", "u8",   "u16",  "u32", "u64",
+                                         "f16", "f32", "bf16", "f64", "e4m3", "e5m2", NULL};
 
 static const struct form text = {"text", "text", .scalar = true};
 static const struct form expression = {"expression", "a number or an expression", .scalar = true};
@@ -23,11 +23,11 @@ static const struct form params = {"params", "a mapping such as {n: 1024}", .nam
                                    .noun = "param", .identifiers = true};
 
 static const struct form argument = {"argument",
-                                     "a buffer, an expression, {type: value} or a list",
+                                     "a buffer, an expression, a list or a mapping",
                                      true,
                                      .item = &argument,
-                                     .named = &expression,
-                                     .noun = "type"};
+                                     .named = &argument,
+                                     .noun = "field"};
 static const struct form args = {"args", "a mapping from parameter to value, or a list in order",
                                  .item = &argument, .named = &argument, .noun = "argument"};
 
@@ -36,8 +36,23 @@ static const struct form args = {"args", "a mapping from parameter to value, or 
         {"expr", &expression, "An expression of the index `i`, such as `\"i * 7 % n\"`."}, {       \
         "file", &text, "A .npy file, converted to the buffer's type; or a file of raw elements."   \
     }
-const struct form fill_form = {"fill", "a fill such as random, zeros, a number or a list", true,
-                               .item = &expression, .keys = KEYS(FILL_KEYS)};
+static const struct form field = {"field",
+                                  "a fill, or a mapping from field to fill",
+                                  true,
+                                  .item = &expression,
+                                  .named = &field,
+                                  .noun = "field"};
+const struct form fill_form = {
+    "fill", "a fill such as random, zeros, a number or a list", true, .item = &expression,
+    .keys = KEYS(
+        FILL_KEYS,
+        {"pointers", &expression, "Pointers into another buffer, by the index `i`: `x + 256 * i`."},
+        {"fields", &field,
+         "A fill for each field of a struct, by name: `{mass: 2.5, id: iota}`."})};
+static const struct form fills = {"fills", "a mapping from buffer to fill", .named = &fill_form,
+                                  .noun = "buffer", .identifiers = true};
+static const struct form limits = {"limits", "a mapping such as {stack: 32KiB}",
+                                   .keys = KEYS({"stack", &expression}, {"heap", &expression})};
 static const struct form type = {"type", .choices = type_names};
 
 const struct form buffer_form = {
@@ -45,8 +60,10 @@ const struct form buffer_form = {
     .keys = KEYS(
         {"count", &expression,
          "Scalars, even behind a `float4 *`. A list or a file as the fill makes it optional."},
+        {"items", &expression, "In place of `count`: how many structs or vectors it holds."},
         {"type", &type,
-         "`i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32` or `f64`. Default: the parameter's."},
+         "`i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `e4m3` or `e5m2`. Default: "
+         "the parameter's."},
         {"fill", &fill_form,
          "`random` (default), `normal`, `zeros`, `iota`, `permutation`, a number, a list that "
          "repeats to the "
@@ -59,6 +76,46 @@ const struct form buffer_form = {
          "elements, or `off`."})};
 static const struct form buffers = {"buffers", "a mapping such as {x: n}", .named = &buffer_form,
                                     .noun = "buffer", .identifiers = true};
+
+const struct form tensor_map_form = {
+    "tensor_map", "a tensor map",
+    .keys = KEYS(
+        {"tensor_map", &expression, "The buffer, or `buffer + offset`."},
+        {"size", &expressions, "Elements in each of 1 to 5 dimensions, innermost first."},
+        {"box", &expressions, "Elements that one copy moves in each dimension, up to 256."},
+        {"stride", &expressions,
+         "Bytes between neighbours in each dimension but the first. Default: packed."},
+        {"element_stride", &expressions, "The step in each dimension, 1 (default) to 8."},
+        {"type", &text, "A buffer's type, `tf32`, `f32_ftz` or `tf32_ftz`. Default: the buffer's."},
+        {"swizzle", &expression,
+         "`none` (default), `32B`, `64B`, `128B`, `128B_atom_32B`, `128B_atom_32B_flip_8B` or "
+         "`128B_atom_64B`. Sizes may be expressions."},
+        {"interleave", &expression, "`none` (default), `16B` or `32B`."},
+        {"l2_promotion", &expression, "`none` (default), `64B`, `128B` or `256B`."},
+        {"oob_fill", &text, "What lies out of bounds: `zeros` (default) or `nan`."})};
+
+#define IMAGE_KEYS                                                                                 \
+    {"size", &expressions,                                                                         \
+     "Texels in 1 to 3 dimensions, innermost first. Default: the whole buffer."},                  \
+        {"channels", &expression, "Scalars in a texel: 1 (default), 2 or 4."}, {                   \
+        "type", &type, "Of those scalars. Default: the buffer's."                                  \
+    }
+const struct form texture_form = {
+    "texture", "a texture",
+    .keys =
+        KEYS({"texture", &expression, "The buffer, or `buffer + offset`."}, IMAGE_KEYS,
+             {"filter", &text, "`point` (default) or `linear`."},
+             {"edge", &text,
+              "`clamp` (default), `border`, `wrap` or `mirror`. The last two need `normalized`."},
+             {"normalized", &boolean, "`true` for coordinates from 0 to 1."},
+             {"read", &text,
+              "`element` (default), or `normalized` to read 8- and 16-bit integers as floats."},
+             {"memory", &text,
+              "`array`, or `linear` for `tex1Dfetch`. Default: `linear` for one dimension without "
+              "`filter`, `edge` or `normalized`, if `size` is absent or over 131,072."})};
+const struct form surface_form = {
+    "surface", "a surface",
+    .keys = KEYS({"surface", &expression, "The buffer, or `buffer + offset`."}, IMAGE_KEYS)};
 
 static const struct form symbol = {
     "symbol", "a fill, or {type: f32, fill: ...}", true, .item = &expression,
@@ -73,7 +130,7 @@ const struct form check_form = {
     "check", "off, or a mapping such as {rtol: 1e-3}", .choices = boolean_names,
     .keys = KEYS({"rtol", &expression,
                   "Relative tolerance. Default: 1e-9 for f64, 1e-4 for f32, 2e-2 for f16 and bf16, "
-                  "0 for integers."},
+                  "0.125 for e4m3, 0.25 for e5m2, 0 for integers."},
                  {"atol", &expression,
                   "Absolute tolerance. With only `rtol`: that times the reference's root mean "
                   "square. With neither, each element gets [its own](method.md#tolerances)."},
@@ -161,6 +218,9 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                         TRIAL | AT_STEP},
     [SETTING_COOPERATIVE] = {"cooperative", &boolean, "`true` for a cooperative launch.",
                              TRIAL | AT_STEP},
+    [SETTING_CLUSTER] = {"cluster", &expressions,
+                         "Blocks in a cluster: 1 to 3 expressions. More than 8 is opted in to.",
+                         TRIAL | AT_STEP},
     [SETTING_ARGS] = {"args", &args,
                       "Where binding by name is not enough: a mapping from parameter to value, or "
                       "a list in order.",
@@ -169,6 +229,14 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                          "Fills for `__constant__` and `__device__` variables, by name. A mapping "
                          "takes a buffer's keys, but for `count`.",
                          TRIAL, MERGE_ENTRIES},
+    [SETTING_FILLS] = {"fills", &fills,
+                       "Other fills for buffers, by name. A trial whose data differs from its "
+                       "reference's is unchecked.",
+                       TRIAL, MERGE_ENTRIES},
+    [SETTING_LIMITS] = {"limits", &limits,
+                        "`{stack, heap}`: bytes of stack for each thread, and of heap for "
+                        "`malloc`, as in `32KiB`.",
+                        TRIAL, MERGE_ENTRIES},
     [SETTING_STEPS] = {"steps", &steps, "A pipeline instead of one kernel; or what `repeat` runs.",
                        TRIAL | AT_STEP, .group = GROUP_WORK},
     [SETTING_LAUNCH] = {"launch", CHOICE(launch_mode_names),
@@ -192,7 +260,7 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                           AT_TOP},
     [SETTING_SWEEP] = {"sweep", &sweep,
                        "Settings with a list of values each, crossed with each other and with the "
-                       "variants. `defines` and `params` hold a list for each name.",
+                       "variants. `defines`, `params` and `fills` hold a list for each name.",
                        AT_TOP | AT_VARIANT},
     [SETTING_WHERE] = {"where", &expressions, "Expressions that a trial must satisfy.",
                        AT_TOP | AT_VARIANT, MERGE_ADD},

@@ -24,8 +24,11 @@ enum setting {
     SETTING_GRID,
     SETTING_SHARED,
     SETTING_COOPERATIVE,
+    SETTING_CLUSTER,
     SETTING_ARGS,
     SETTING_SYMBOLS,
+    SETTING_FILLS,
+    SETTING_LIMITS,
     SETTING_STEPS,
     SETTING_LAUNCH,
     SETTING_LOADING,
@@ -80,6 +83,7 @@ struct form {
 
 extern const struct key setting_keys[SETTING_COUNT + 1];
 extern const struct form experiment_form, buffer_form, fill_form, check_form, measure_form;
+extern const struct form tensor_map_form, texture_form, surface_form;
 extern const char *const fill_names[], *const host_names[];
 
 /* NULL when there is none. */

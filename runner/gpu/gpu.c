@@ -101,11 +101,41 @@ bool gpu_make_context(struct gpu *gpu) {
     return CU(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) &&
            CU(gpu, cuCtxSetCurrent, context) &&
            CU(gpu, cuCtxGetLimit, &gpu->default_stack_bytes, CU_LIMIT_STACK_SIZE) &&
+           CU(gpu, cuCtxGetLimit, &gpu->default_heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE) &&
            CU(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
 }
 
 bool gpu_wait(struct gpu *gpu) {
     return CU(gpu, cuStreamSynchronize, gpu->stream);
+}
+
+bool gpu_size_heap(struct gpu *gpu, const struct launch *launch) {
+    size_t bytes = launch->heap_bytes ? (size_t)launch->heap_bytes : gpu->default_heap_bytes;
+    bool has_loaded = gpu->has_loaded;
+    gpu->has_loaded = true;
+    /* Code that cannot call malloc cannot tell the heap's size. */
+    if (!launch->uses_heap)
+        return true;
+    if (launch->heap_bytes != gpu->heap_bytes) {
+        if (gpu->heap_is_fixed || !CU(gpu, cuCtxSetLimit, CU_LIMIT_MALLOC_HEAP_SIZE, bytes)) {
+            gpu->fault.needs_new_context = has_loaded;
+            return gpu_fail(gpu, STATUS_LAUNCH_FAILED, "the heap cannot be set to %zu bytes: %s",
+                            bytes,
+                            gpu->heap_is_fixed ? "an earlier trial has used it at another size"
+                                               : gpu->fault.error.message);
+        }
+        gpu->heap_bytes = launch->heap_bytes;
+    }
+    gpu->heap_is_fixed = true;
+    return true;
+}
+
+bool gpu_require_hopper(struct gpu *gpu, const char *feature, bool has_call) {
+    if (gpu->device.capability < 90)
+        return gpu_fail(gpu, STATUS_SKIPPED, "%s need sm_90 or later, and this GPU is sm_%d",
+                        feature, (int)gpu->device.capability);
+    return has_call ||
+           gpu_fail(gpu, STATUS_SKIPPED, "%s need a driver for CUDA 12 or later", feature);
 }
 
 bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t first, size_t count,
@@ -116,7 +146,7 @@ bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t fir
 
 bool gpu_is_lost(struct gpu *gpu) {
     return !gpu->stream || gpu->fault.status == STATUS_CRASHED || gpu->fault.leaked ||
-           gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
+           gpu->fault.needs_new_context || gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
 }
 
 void gpu_begin_run(struct gpu *gpu) {

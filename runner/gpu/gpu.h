@@ -8,10 +8,11 @@
 #include "model/launch.h"
 
 struct fault {
-    enum status status; /* what a trial that met it gets */
-    CUresult result;    /* 0 when no driver call failed */
-    bool bad_input;     /* the experiment is at fault, not the trial */
-    bool leaked;        /* an earlier launch has used up part of the device heap */
+    enum status status;     /* what a trial that met it gets */
+    CUresult result;        /* 0 when no driver call failed */
+    bool bad_input;         /* the experiment is at fault, not the trial */
+    bool leaked;            /* an earlier launch has used up part of the device heap */
+    bool needs_new_context; /* only a context that has loaded nothing can do what was asked */
     struct error error;
 };
 
@@ -28,6 +29,9 @@ struct gpu {
     bool (*make_contents)(const struct buffer *buffer, int64_t first, size_t count, void *out,
                           struct error *err);
     size_t default_stack_bytes;
+    int64_t heap_bytes; /* as the last launch to set it asked; 0 for the default */
+    size_t default_heap_bytes;
+    bool has_loaded, heap_is_fixed;
 };
 
 /* Calls the driver; false when that fails. */
@@ -44,6 +48,11 @@ bool gpu_describe(struct arena *arena, struct gpu *gpu, int index);
 /* Makes the primary context current, and `stream`. */
 bool gpu_make_context(struct gpu *gpu);
 bool gpu_wait(struct gpu *gpu);
+/* Comes before the launch's module is loaded. Fails with `fault.needs_new_context` when an earlier
+ * trial has fixed the heap at another size. */
+bool gpu_size_heap(struct gpu *gpu, const struct launch *launch);
+/* Fails, naming `feature`, on a GPU before sm_90 or with a driver that lacks its call. */
+bool gpu_require_hopper(struct gpu *gpu, const char *feature, bool has_call);
 /* Calls `make_contents`, whose failure is the experiment's. */
 bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t first, size_t count,
                        void *out);

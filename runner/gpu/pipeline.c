@@ -1,11 +1,21 @@
 #include "gpu/pipeline.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 
-enum { DEFAULT_SHARED_LIMIT = 48 << 10 };
+enum { DEFAULT_SHARED_LIMIT = 48 << 10, PORTABLE_CLUSTER_BLOCKS = 8 };
+
+/* What a step is made ready from. */
+struct opening {
+    struct arena *arena;
+    struct pipeline *pipeline;
+    const struct launch *launch;
+    const struct module *module;
+    const CUdeviceptr *addresses;
+};
 
 static int attribute(struct gpu *gpu, CUfunction function, int which) {
     int value = 0;
@@ -65,21 +75,52 @@ static bool fit_cooperative(struct gpu *gpu, CUfunction function, const struct s
                     volume(shape->grid), each, each * gpu->device.sm_count);
 }
 
-static bool ready_kernel(struct arena *arena, struct gpu *gpu, const CUdeviceptr *addresses,
-                         struct ready_step *ready) {
+/* A cluster of one block is what any GPU does anyway. */
+static bool launches_clusters(const struct gpu *gpu, const struct shape *shape) {
+    return volume(shape->cluster) > (gpu->device.capability < 90 ? 1 : 0);
+}
+
+static bool fit_cluster(struct arena *arena, struct gpu *gpu, CUfunction function,
+                        const struct shape *shape) {
+    if (launches_clusters(gpu, shape) &&
+        !gpu_require_hopper(gpu, "clusters", gpu->cu.cuLaunchKernelEx != NULL))
+        return false;
+    if (gpu->device.capability < 90)
+        return true;
+    int64_t dims[3] = {attribute(gpu, function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                       attribute(gpu, function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                       attribute(gpu, function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+    const char *why = volume(dims) > 0 ? shape_against_cluster_dims(arena, shape, dims) : NULL;
+    if (why)
+        return gpu_fail(gpu, STATUS_LAUNCH_FAILED, "%s", why);
+    return (volume(dims) <= PORTABLE_CLUSTER_BLOCKS &&
+            volume(shape->cluster) <= PORTABLE_CLUSTER_BLOCKS) ||
+           CU(gpu, cuFuncSetAttribute, function,
+              CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+}
+
+static bool ready_kernel(const struct opening *from, struct ready_step *ready) {
+    struct arena *arena = from->arena;
+    struct gpu *gpu = from->pipeline->gpu;
     const struct step *step = ready->step;
+    ready->function = from->module->functions[step->kernel];
     ready->arguments = NEW_ARRAY(arena, void *, step->arguments.count);
     for (size_t i = 0; i < step->arguments.count; i++) {
         const struct argument *argument = &step->arguments.items[i];
         char *bytes = arena_copy(arena, argument->bytes.data, argument->bytes.size);
         FOR_EACH (pointer, argument->pointers) {
-            CUdeviceptr address = addresses[pointer->buffer] + (uint64_t)pointer->buffer_offset;
+            CUdeviceptr address =
+                from->addresses[pointer->buffer] + (uint64_t)pointer->buffer_offset;
             memcpy(bytes + pointer->at, &address, sizeof address);
         }
+        FOR_EACH (handle, argument->handles)
+            if (!objects_place(&from->pipeline->objects, handle, bytes))
+                return false;
         ready->arguments[i] = bytes;
     }
     return fit_threads(gpu, ready->function, &step->shape) &&
            fit_shared(gpu, ready->function, &step->shape) &&
+           fit_cluster(arena, gpu, ready->function, &step->shape) &&
            (!step->shape.cooperative || fit_cooperative(gpu, ready->function, &step->shape));
 }
 
@@ -98,21 +139,34 @@ static bool add_host_copy(struct arena *arena, struct pipeline *pipeline, const 
     return gpu_make_contents(gpu, buffer, 0, (size_t)buffer->count, host->data);
 }
 
-static bool ready_transfer(struct arena *arena, struct pipeline *pipeline,
-                           const struct buffer *buffer, struct ready_step *ready) {
+static bool ready_copy(const struct opening *from, struct ready_step *ready) {
     const struct step *step = ready->step;
+    ready->from = from->addresses[step->buffer];
+    ready->to = from->addresses[step->target];
+    ready->bytes = buffer_bytes(&from->launch->buffers.items[step->buffer]);
+    return true;
+}
+
+static bool ready_transfer(const struct opening *from, struct ready_step *ready) {
+    struct arena *arena = from->arena;
+    struct pipeline *pipeline = from->pipeline;
+    const struct step *step = ready->step;
+    const struct buffer *buffer = &from->launch->buffers.items[step->buffer];
     size_t at = 0;
     while (at < pipeline->hosts.count && (pipeline->hosts.items[at].buffer != step->buffer ||
                                           pipeline->hosts.items[at].pageable != step->pageable))
         at++;
-    if (at == pipeline->hosts.count && !add_host_copy(arena, pipeline, step, buffer))
-        return false;
+    if (at == pipeline->hosts.count) {
+        if (!add_host_copy(arena, pipeline, step, buffer))
+            return false;
+        buffer_relocate(buffer, from->addresses, pipeline->hosts.items[at].data);
+    }
     struct host_copy *host = &pipeline->hosts.items[at];
     *(step->kind == STEP_UPLOAD ? &host->uploaded : &host->downloaded) = true;
     if (host->uploaded && host->downloaded && !host->initial)
         host->initial = arena_copy(arena, host->data, host->bytes);
     ready->host = host->data;
-    return true;
+    return ready_copy(from, ready);
 }
 
 void pipeline_restore(const struct pipeline *pipeline) {
@@ -131,33 +185,10 @@ bool pipeline_set_uploads(const struct pipeline *pipeline, const CUdeviceptr *ad
     return true;
 }
 
-bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
-                   const struct module *module, const CUdeviceptr *addresses,
-                   struct pipeline *pipeline) {
-    *pipeline = (struct pipeline){gpu, launch->mode, .order = order_expand(arena, launch->order),
-                                  .graph_build_ns = NAN};
-    FOR_EACH (step, launch->steps) {
-        struct ready_step *ready = LIST_PUSH(arena, pipeline->steps);
-        ready->step = step;
-        if (step->kind == STEP_KERNEL) {
-            ready->function = module->functions[step->kernel];
-            if (!ready_kernel(arena, gpu, addresses, ready))
-                return false;
-            continue;
-        }
-        const struct buffer *buffer = &launch->buffers.items[step->buffer];
-        ready->from = addresses[step->buffer];
-        ready->to = addresses[step->target];
-        ready->bytes = buffer_bytes(buffer);
-        if (step->kind != STEP_COPY && !ready_transfer(arena, pipeline, buffer, ready))
-            return false;
-    }
-    return true;
-}
-
 void pipeline_close(struct pipeline *pipeline) {
     if (pipeline->graph)
         pipeline->gpu->cu.cuGraphExecDestroy(pipeline->graph);
+    objects_close(&pipeline->objects);
     FOR_EACH (host, pipeline->hosts)
         if (host->pageable)
             free(host->data);
@@ -166,12 +197,34 @@ void pipeline_close(struct pipeline *pipeline) {
     *pipeline = (struct pipeline){0};
 }
 
+static bool launch_clusters(struct gpu *gpu, const struct ready_step *ready) {
+    const struct shape *shape = &ready->step->shape;
+    CUlaunchAttribute attributes[] __attribute__((aligned(8))) = {
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+         .value = {(unsigned)shape->cluster[0], (unsigned)shape->cluster[1],
+                   (unsigned)shape->cluster[2]}},
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {1}}};
+    CUlaunchConfig config = {.gridDimX = (unsigned)shape->grid[0],
+                             .gridDimY = (unsigned)shape->grid[1],
+                             .gridDimZ = (unsigned)shape->grid[2],
+                             .blockDimX = (unsigned)shape->block[0],
+                             .blockDimY = (unsigned)shape->block[1],
+                             .blockDimZ = (unsigned)shape->block[2],
+                             .sharedMemBytes = (unsigned)shape->shared,
+                             .hStream = gpu->stream,
+                             .attrs = attributes,
+                             .numAttrs = shape->cooperative ? 2 : 1};
+    return CU(gpu, cuLaunchKernelEx, &config, ready->function, ready->arguments, NULL);
+}
+
 static bool launch_kernel(struct gpu *gpu, const struct ready_step *ready) {
     const struct shape *shape = &ready->step->shape;
     unsigned gx = (unsigned)shape->grid[0], gy = (unsigned)shape->grid[1],
              gz = (unsigned)shape->grid[2];
     unsigned bx = (unsigned)shape->block[0], by = (unsigned)shape->block[1],
              bz = (unsigned)shape->block[2];
+    if (launches_clusters(gpu, shape))
+        return launch_clusters(gpu, ready);
     if (shape->cooperative)
         return CU(gpu, cuLaunchCooperativeKernel, ready->function, gx, gy, gz, bx, by, bz,
                   (unsigned)shape->shared, gpu->stream, ready->arguments);
@@ -179,18 +232,56 @@ static bool launch_kernel(struct gpu *gpu, const struct ready_step *ready) {
               gpu->stream, ready->arguments, NULL);
 }
 
-bool pipeline_submit_step(const struct pipeline *pipeline, size_t step) {
-    struct gpu *gpu = pipeline->gpu;
-    const struct ready_step *ready = &pipeline->steps.items[step];
-    switch (ready->step->kind) {
-    case STEP_KERNEL: return launch_kernel(gpu, ready);
-    case STEP_COPY:
-        return CU(gpu, cuMemcpyDtoDAsync_v2, ready->to, ready->from, ready->bytes, gpu->stream);
-    case STEP_UPLOAD:
-        return CU(gpu, cuMemcpyHtoDAsync_v2, ready->to, ready->host, ready->bytes, gpu->stream);
-    default:
-        return CU(gpu, cuMemcpyDtoHAsync_v2, ready->host, ready->from, ready->bytes, gpu->stream);
+static bool submit_copy(struct gpu *gpu, const struct ready_step *ready) {
+    return CU(gpu, cuMemcpyDtoDAsync_v2, ready->to, ready->from, ready->bytes, gpu->stream);
+}
+
+static bool submit_upload(struct gpu *gpu, const struct ready_step *ready) {
+    return CU(gpu, cuMemcpyHtoDAsync_v2, ready->to, ready->host, ready->bytes, gpu->stream);
+}
+
+static bool submit_download(struct gpu *gpu, const struct ready_step *ready) {
+    return CU(gpu, cuMemcpyDtoHAsync_v2, ready->host, ready->from, ready->bytes, gpu->stream);
+}
+
+/* A row for each enum step_kind. */
+static const struct step_runner {
+    bool (*ready)(const struct opening *from, struct ready_step *ready); /* once, off the clock */
+    bool (*submit)(struct gpu *gpu, const struct ready_step *ready);
+} step_runners[] = {
+    [STEP_KERNEL] = {.ready = ready_kernel, .submit = launch_kernel},
+    [STEP_COPY] = {.ready = ready_copy, .submit = submit_copy},
+    [STEP_UPLOAD] = {.ready = ready_transfer, .submit = submit_upload},
+    [STEP_DOWNLOAD] = {.ready = ready_transfer, .submit = submit_download},
+};
+
+bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
+                   const struct module *module, const CUdeviceptr *addresses,
+                   struct pipeline *pipeline) {
+    struct opening from = {.arena = arena,
+                           .pipeline = pipeline,
+                           .launch = launch,
+                           .module = module,
+                           .addresses = addresses};
+    *pipeline = (struct pipeline){.gpu = gpu,
+                                  .mode = launch->mode,
+                                  .order = order_expand(arena, launch->order),
+                                  .graph_build_ns = NAN};
+    if (!objects_open(arena, gpu, launch->objects, addresses, &pipeline->objects))
+        return false;
+    FOR_EACH (step, launch->steps) {
+        assert(step->kind < COUNT_OF(step_runners));
+        struct ready_step *ready = LIST_PUSH(arena, pipeline->steps);
+        ready->step = step;
+        if (!step_runners[step->kind].ready(&from, ready))
+            return false;
     }
+    return true;
+}
+
+bool pipeline_submit_step(const struct pipeline *pipeline, size_t step) {
+    const struct ready_step *ready = &pipeline->steps.items[step];
+    return step_runners[ready->step->kind].submit(pipeline->gpu, ready);
 }
 
 static bool submit_steps(const struct pipeline *pipeline) {
@@ -232,5 +323,5 @@ bool pipeline_time(const struct pipeline *pipeline, double *ns, double *submit_n
     *submit_ns = clock_since_ns(start_ns);
     bool ok = gpu_end_run(pipeline->gpu, submitted);
     *ns = clock_since_ns(start_ns);
-    return ok;
+    return ok && objects_store(&pipeline->objects);
 }

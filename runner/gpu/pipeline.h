@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/module.h"
-#include "model/launch.h"
+#include "gpu/objects.h"
 
 struct ready_step {
     const struct step *step;
@@ -28,11 +28,13 @@ struct pipeline {
     LIST(struct ready_step) steps;
     LIST(struct host_copy) hosts;
     struct indexes order;
+    struct ready_objects objects;
     CUgraphExec graph;
     double graph_build_ns;
 };
 
 /* `addresses` has one for each of the launch's buffers. Explains a shape that a kernel cannot take.
+ * Its objects must be loaded before it runs.
  * The caller closes the pipeline, even when this fails. */
 bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
                    const struct module *module, const CUdeviceptr *addresses,
@@ -48,5 +50,6 @@ void pipeline_close(struct pipeline *pipeline);
 /* Submits every step in its mode, without waiting for the last. */
 bool pipeline_submit(const struct pipeline *pipeline);
 bool pipeline_submit_step(const struct pipeline *pipeline, size_t step);
-/* Host time from the first submission to completion, and to the last submission. */
+/* Host time from the first submission to completion, and to the last submission. Surfaces are
+ * copied back to their buffers once the clock has stopped. */
 bool pipeline_time(const struct pipeline *pipeline, double *ns, double *submit_ns);

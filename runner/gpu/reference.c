@@ -167,7 +167,8 @@ static bool summarise_part(struct making *making, const struct draft *draft, siz
     part->survey = (struct survey){.end = count};
     /* Where signed inputs give no number, or one about to overflow, they are not meant. */
     if (making->inputs.is_signed)
-        part->survey.defined_below = data.type == SCALAR_F16   ? 0x1p15
+        part->survey.defined_below = data.type == SCALAR_E4M3                              ? 0x1p8
+                                     : data.type == SCALAR_F16 || data.type == SCALAR_E5M2 ? 0x1p15
                                      : data.type == SCALAR_F64 ? 0x1p1023
                                                                : 0x1p127;
     part->survey.before = draft->own.compare == COMPARE_SORTED ? (struct view){0} : before;

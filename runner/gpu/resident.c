@@ -52,6 +52,28 @@ static bool acquire_buffers(struct resident *resident) {
     return true;
 }
 
+/* Pointers can be written only once every buffer has its address. */
+static bool write_pointers(struct resident *resident) {
+    struct gpu *gpu = gpu_of(resident);
+    bool ok = true;
+    FOR_EACH (storage, resident->storages) {
+        const struct buffer *buffer = storage->buffer;
+        if (!ok || !buffer->targets_key)
+            continue;
+        struct arena *arena = arena_create();
+        void *contents = arena_alloc(arena, buffer_bytes(buffer), 1);
+        ok = gpu_make_contents(gpu, buffer, 0, (size_t)buffer->count, contents);
+        buffer_relocate(buffer, resident->live, contents);
+        ok = ok &&
+             CU(gpu, cuMemcpyHtoDAsync_v2, storage->initial, contents, buffer_bytes(buffer),
+                gpu->stream) &&
+             gpu_wait(gpu);
+        storage->region->dirty = true;
+        arena_destroy(arena);
+    }
+    return ok;
+}
+
 /* A kernel that counts in a __device__ variable would do other work on its second launch, so
  * variables are restored as buffers are. One that has a fill takes over that fill's storage. */
 static bool add_variable(struct resident *resident, const struct buffer *variable) {
@@ -85,7 +107,8 @@ static bool add_variables(struct resident *resident) {
 /* The driver would grow the stack at the first launch, and leave it so for every later trial. */
 static bool size_stack(struct resident *resident) {
     struct gpu *gpu = gpu_of(resident);
-    resident->stack_bytes = gpu->default_stack_bytes;
+    size_t asked = (size_t)resident->launch->stack_bytes;
+    resident->stack_bytes = asked ? asked : gpu->default_stack_bytes;
     FOR_EACH (step, resident->pipeline.steps) {
         int bytes = 0;
         if (step->function && !CU(gpu, cuFuncGetAttribute, &bytes,
@@ -102,7 +125,9 @@ static bool set_stack(const struct resident *resident) {
     size_t limit;
     return CU(gpu, cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE) &&
            (limit == resident->stack_bytes ||
-            CU(gpu, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, resident->stack_bytes));
+            CU(gpu, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, resident->stack_bytes) ||
+            gpu_fail(gpu, gpu->fault.status, "the stack cannot be set to %zu bytes a thread: %s",
+                     resident->stack_bytes, gpu->fault.error.message));
 }
 
 struct resident *resident_open(struct memory *memory, struct heap *heap, int64_t id,
@@ -117,7 +142,7 @@ struct resident *resident_open(struct memory *memory, struct heap *heap, int64_t
                                   .module = module,
                                   .live = NEW_ARRAY(arena, CUdeviceptr, launch->buffers.count),
                                   .initial = NEW_ARRAY(arena, CUdeviceptr, launch->buffers.count)};
-    if (acquire_buffers(resident) && add_variables(resident) &&
+    if (acquire_buffers(resident) && write_pointers(resident) && add_variables(resident) &&
         pipeline_open(arena, gpu_of(resident), resident->launch, &resident->module, resident->live,
                       &resident->pipeline) &&
         size_stack(resident) && set_stack(resident) && pipeline_build_graph(&resident->pipeline))
@@ -167,7 +192,9 @@ static bool restore(struct resident *resident, bool is_first) {
             return false;
         set_dirty(storage, is_first || storage->change.changed);
     }
-    return set_stack(resident);
+    bool all = !resident->has_textures_loaded;
+    resident->has_textures_loaded = true;
+    return objects_load(&resident->pipeline.objects, all) && set_stack(resident);
 }
 
 static bool inspect_variable(struct support *support, const struct storage *storage,
@@ -233,12 +260,14 @@ bool resident_load(struct resident *resident, struct inputs inputs) {
     if (!inputs.is_signed && !inputs.nudge)
         return true;
     resident->has_other_inputs = true;
+    resident->has_textures_loaded = false;
     FOR_EACH (storage, resident->storages) {
         resident_spoil(resident, storage);
         if (!alter(resident->memory->support, storage, inputs))
             return false;
     }
-    return pipeline_set_uploads(&resident->pipeline, resident->live);
+    return objects_load(&resident->pipeline.objects, true) &&
+           pipeline_set_uploads(&resident->pipeline, resident->live);
 }
 
 bool resident_launch(struct resident *resident) {

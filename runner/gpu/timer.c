@@ -43,7 +43,8 @@ static bool time_events(struct gpu_timer *timer, const struct work *work, bool g
         !CU(gpu, cuEventElapsedTime, &ms, timer->start, timer->stop))
         return false;
     *ns = gate->timed_out == ticket ? NAN : round((double)ms * 1e6);
-    return true;
+    /* What a step left in a surface is wanted only after the last, and is not checked then. */
+    return !work->pipeline || work->step || objects_store(&work->pipeline->objects);
 }
 
 /* One gate may time out because the host was descheduled; several mean that launches block. */

@@ -10,7 +10,7 @@ enum {
 };
 
 /* A wide type's last place is far below its tolerance. A 16-bit type's is not, and a constant that
- * is rounded to one leans by up to half of that place. */
+ * is rounded to one leans by up to half of that place. Eight-bit floats may differ by one place. */
 static const struct tolerance by_type[] = {
     [SCALAR_UNKNOWN] = {.least_ulp = 1, .least_noises = 1}, /* integers */
     [SCALAR_F16] = {.rtol = 2e-2,
@@ -25,6 +25,18 @@ static const struct tolerance by_type[] = {
                      .most_noises = 2,
                      .least_noises = 1,
                      .lean_value = 0x1p-7 * 0.6},
+    [SCALAR_E4M3] = {.rtol = 0x1p-3,
+                     .epsilon = 0x1p-3,
+                     .least_ulp = 0x1p-9,
+                     .most_noises = 1,
+                     .least_noises = 1,
+                     .lean_value = 0x1p-3 * 0.25},
+    [SCALAR_E5M2] = {.rtol = 0x1p-2,
+                     .epsilon = 0x1p-2,
+                     .least_ulp = 0x1p-16,
+                     .most_noises = 1,
+                     .least_noises = 1,
+                     .lean_value = 0x1p-2 * 0.25},
     [SCALAR_F32] = {.rtol = 1e-4,
                     .epsilon = 0x1p-23,
                     .least_ulp = 0x1p-149,

@@ -135,6 +135,7 @@ static void read_resources(struct cubin *cubin) {
             symbol->registers = value;
         /* Recursion leaves the stack's size open. */
         bool is_stack = attribute.id == CUBIN_FRAME_SIZE || attribute.id == CUBIN_STACK_SIZE;
+        symbol->has_open_stack |= is_stack && value == UINT32_MAX;
         if (is_stack && value != UINT32_MAX && value > symbol->stack_bytes)
             symbol->stack_bytes = value;
     }
@@ -188,6 +189,18 @@ uint64_t cubin_shared_bytes(const struct cubin *cubin, const struct cubin_symbol
     bool has_reserve =
         cubin->is_linked && cubin->arch.number >= 90 && bytes >= RESERVED_SHARED_BYTES;
     return has_reserve ? bytes - RESERVED_SHARED_BYTES : bytes;
+}
+
+bool cubin_declared_shape(const struct cubin *cubin, const struct cubin_symbol *kernel,
+                          enum cubin_attribute_id id, int64_t shape[3]) {
+    struct blob rest = cubin_section(cubin, ".nv.info.", kernel->name)->bytes;
+    for (struct cubin_attribute attribute; cubin_take_attribute(&rest, &attribute);)
+        if (attribute.id == id) {
+            for (uint64_t axis = 0; axis < 3; axis++)
+                shape[axis] = (int64_t)bytes_number(attribute.value, 4 * axis, 2);
+            return shape[0] && shape[1] && shape[2];
+        }
+    return false;
 }
 
 static void add_once(struct arena *arena, const struct cubin *cubin,

@@ -26,6 +26,7 @@ struct cubin_symbol {
     const struct cubin_section *section; /* NULL when the driver supplies it */
     uint64_t offset, size;
     bool is_kernel, is_variable;
+    bool has_open_stack;             /* recursion leaves its size unknown */
     uint64_t registers, stack_bytes; /* a function's; the stack has its callees' too */
 };
 
@@ -50,6 +51,7 @@ uint64_t cubin_shared_bytes(const struct cubin *cubin, const struct cubin_symbol
 
 /* The records of the .nv.info sections. */
 enum cubin_attribute_id {
+    CUBIN_MAX_THREADS = 0x05,
     CUBIN_FRAME_SIZE = 0x11,
     CUBIN_STACK_SIZE = 0x12,
     CUBIN_PARAMETER = 0x17,
@@ -65,6 +67,10 @@ struct cubin_attribute {
 
 /* Takes the first record off `*rest`. False at the end. */
 bool cubin_take_attribute(struct blob *rest, struct cubin_attribute *attribute);
+
+/* A kernel's CUBIN_MAX_THREADS or CUBIN_CLUSTER_SHAPE. False when it declares none. */
+bool cubin_declared_shape(const struct cubin *cubin, const struct cubin_symbol *kernel,
+                          enum cubin_attribute_id id, int64_t shape[3]);
 
 struct cubin_functions {
     LIST_FIELDS(const struct cubin_symbol *);

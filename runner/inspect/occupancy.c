@@ -50,3 +50,10 @@ struct occupancy *occupancy_of(struct arena *arena, const struct code *code, int
     occupancy->share = (double)(occupancy->blocks_per_sm * warps) / (double)sm->warps;
     return occupancy;
 }
+
+int64_t occupancy_most_shared_bytes(int64_t capability) {
+    for (size_t i = 0; i < COUNT_OF(capacities); i++)
+        if (capacities[i].capability == capability)
+            return (capacities[i].shared_kib - (capability >= 80)) * 1024;
+    return 0;
+}

@@ -7,6 +7,8 @@
 /* A kernel takes at most 32 KiB of parameters. The limits also end walks that go in circles. */
 enum { MAX_DEPTH = 32, MAX_STEPS = 1 << 17, MAX_ENUMERATORS = 256, MAX_BYTES = 1 << 30 };
 enum { POINTER_BYTES = 8, MAX_MEMBERS = 256 };
+/* How many pointers deep the fields behind a parameter are described, and with how many steps. */
+enum { MAX_LEVEL = 3, MAX_FIELD_STEPS = 1 << 14 };
 
 static bool is_pointer(const struct dwarf_entry *type) {
     return type->tag == DWARF_POINTER || type->tag == DWARF_REFERENCE ||
@@ -106,6 +108,10 @@ static enum scalar_type scalar_of(const struct dwarf_entry *type) {
         return SCALAR_F16;
     if (text_equal(type->name, "__nv_bfloat16") || text_equal(type->name, "__nv_bfloat16_raw"))
         return SCALAR_BF16;
+    if (text_equal(type->name, "__nv_fp8_e4m3"))
+        return SCALAR_E4M3;
+    if (text_equal(type->name, "__nv_fp8_e5m2"))
+        return SCALAR_E5M2;
     if (type->tag != DWARF_BASE_TYPE)
         return SCALAR_UNKNOWN;
     if (type->encoding == DWARF_FLOAT)
@@ -121,6 +127,10 @@ static enum scalar_type element_of(const struct dwarf_entry *type, int depth, si
     enum scalar_type common = scalar_of(type);
     if (common || !is_record(type) || depth == MAX_DEPTH)
         return common;
+    if (type->name && text_starts(type->name, "__nv_fp8x") && text_ends(type->name, "_e4m3"))
+        return SCALAR_E4M3;
+    if (type->name && text_starts(type->name, "__nv_fp8x") && text_ends(type->name, "_e5m2"))
+        return SCALAR_E5M2;
     if (!type->first_child)
         return builtin_element(type->name);
     uint64_t bytes = 0;
@@ -199,8 +209,22 @@ static struct record record_of(struct arena *arena, const struct dwarf_entry *ty
 struct flattening {
     struct arena *arena;
     struct parameter *parameter;
-    size_t *steps;
+    size_t *steps, *field_steps;
+    int level; /* how many pointers lie between the kernel's parameter and this */
 };
+
+static enum object_kind object_of(const struct dwarf_entry *type) {
+    for (int depth = 0; type && !is_pointer(type) && type->tag != DWARF_ARRAY && depth < MAX_DEPTH;
+         depth++, type = type->type) {
+        if (text_equal(type->name, "CUtensorMap_st"))
+            return OBJECT_TENSOR_MAP;
+        if (type->name && text_among(blob_of(type->name), "cudaTextureObject_t CUtexObject"))
+            return OBJECT_TEXTURE;
+        if (type->name && text_among(blob_of(type->name), "cudaSurfaceObject_t CUsurfObject"))
+            return OBJECT_SURFACE;
+    }
+    return OBJECT_NONE;
+}
 
 static bool flatten(const struct flattening *walk, const struct dwarf_entry *type, const char *name,
                     uint64_t offset, int depth);
@@ -234,19 +258,60 @@ static bool flatten_record(const struct flattening *walk, const struct dwarf_ent
     return true;
 }
 
+/* One of CUDA's vectors, which is described without its members. */
+static bool flatten_vector(const struct flattening *walk, const struct dwarf_entry *type,
+                           const char *name, uint64_t offset) {
+    enum scalar_type element = element_of(type, 0, walk->steps);
+    uint64_t size = scalar_bytes(element);
+    for (uint64_t i = 0; size && i < 4 && (i + 1) * size <= type->bytes; i++)
+        LIST_ADD(
+            walk->arena, walk->parameter->leaves,
+            {.name = arena_printf(walk->arena, "%.200s%s%c", name, *name ? "." : "", "xyzw"[i]),
+             .offset = (int64_t)(offset + i * size),
+             .type = element});
+    return size && offset + type->bytes <= (uint64_t)walk->parameter->bytes;
+}
+
+/* None, unless every part of the type is known. */
+static struct leaves fields_of(const struct flattening *outer, const struct dwarf_entry *type) {
+    struct parameter item = {.bytes = (int64_t)size_of(type)};
+    struct flattening walk = {.arena = outer->arena,
+                              .parameter = &item,
+                              .steps = outer->field_steps,
+                              .field_steps = outer->field_steps,
+                              .level = outer->level + 1};
+    bool has_fields = is_pointer(type) || (is_record(type) && !scalar_of(type));
+    return has_fields && outer->level < MAX_LEVEL && flatten(&walk, type, "", 0, 0)
+               ? item.leaves
+               : (struct leaves){0};
+}
+
 /* False when some part of the type is no scalar or pointer: a union, a bit field, an __int128. */
 static bool flatten(const struct flattening *walk, const struct dwarf_entry *type, const char *name,
                     uint64_t offset, int depth) {
+    enum object_kind object = object_of(type);
     type = bare(type, false, NULL);
-    struct leaf leaf = {name, (int64_t)offset, is_pointer(type), .type = scalar_of(type)};
+    struct leaf leaf = {.name = name,
+                        .offset = (int64_t)offset,
+                        .is_pointer = is_pointer(type),
+                        .type = scalar_of(type),
+                        .object = object};
     if (depth > MAX_DEPTH || offset > MAX_BYTES)
         return false;
     if (type->tag == DWARF_ARRAY)
         return flatten_array(walk, type->type, type->first_child, name, offset, depth);
+    if (object == OBJECT_TENSOR_MAP) {
+        LIST_ADD(walk->arena, walk->parameter->leaves, leaf);
+        return !walk->level && offset + TENSOR_MAP_BYTES <= (uint64_t)walk->parameter->bytes;
+    }
+    if (is_record(type) && !leaf.type && !type->first_child && walk->level)
+        return flatten_vector(walk, type, name, offset);
     if (is_record(type) && !leaf.type)
         return flatten_record(walk, type, name, offset, depth);
     if (leaf.is_pointer) {
         leaf.pointee_bytes = (int64_t)size_of(type->type);
+        leaf.object = object_of(type->type) == OBJECT_TENSOR_MAP ? OBJECT_TENSOR_MAP : OBJECT_NONE;
+        leaf.fields = fields_of(walk, bare(type->type, false, NULL));
         type = bare(type->type, true, &leaf.is_const);
         leaf.type = element_of(type, 0, walk->steps);
         if (!leaf.type)
@@ -293,9 +358,12 @@ static void describe_parameter(struct arena *arena, const struct dwarf_entry *en
         return;
     const struct dwarf_entry *type = bare(entry->type, false, NULL);
     parameter->spelling = spell(arena, entry->type, 0);
-    parameter->is_aggregate = (is_record(type) || type->tag == DWARF_UNION) && !scalar_of(type);
-    size_t steps = 0;
-    if (!flatten(&(struct flattening){arena, parameter, &steps}, type, "", 0, 0))
+    parameter->is_aggregate =
+        (is_record(type) || type->tag == DWARF_UNION) && !scalar_of(type) && !object_of(type);
+    size_t steps = 0, field_steps = MAX_STEPS - MAX_FIELD_STEPS;
+    struct flattening walk = {
+        .arena = arena, .parameter = parameter, .steps = &steps, .field_steps = &field_steps};
+    if (!flatten(&walk, entry->type, "", 0, 0))
         parameter->leaves.count = 0;
 }
 

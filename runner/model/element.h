@@ -31,10 +31,16 @@ enum scalar_type {
     SCALAR_BF16,
     SCALAR_F32,
     SCALAR_F64,
+    SCALAR_E4M3,
+    SCALAR_E5M2,
 };
 
 ELEMENT_FUNCTION bool scalar_is_float(enum scalar_type type) {
     return type >= SCALAR_F16;
+}
+
+ELEMENT_FUNCTION bool scalar_is_fp8(enum scalar_type type) {
+    return type >= SCALAR_E4M3;
 }
 
 ELEMENT_FUNCTION bool scalar_is_signed_integer(enum scalar_type type) {
@@ -43,7 +49,7 @@ ELEMENT_FUNCTION bool scalar_is_signed_integer(enum scalar_type type) {
 
 /* 0 for SCALAR_UNKNOWN. */
 ELEMENT_FUNCTION size_t scalar_bytes(enum scalar_type type) {
-    return (size_t)(0x8422842184210ULL >> (4 * type) & 15); /* a digit a type, the first last */
+    return (size_t)(0x118422842184210ULL >> (4 * type) & 15); /* a digit a type, the first last */
 }
 
 /* An element travels as its bits, in the low bytes of a uint64_t. */
@@ -81,12 +87,17 @@ ELEMENT_FUNCTION float element_float_of(unsigned bits) {
 
 ELEMENT_FUNCTION double element_to_double(enum scalar_type type, uint64_t bits) {
     double value;
-    unsigned low = (unsigned)bits, half = low & 0x7fff;
+    unsigned low = (unsigned)bits << (type == SCALAR_E5M2 ? 8 : 0), half = low & 0x7fff;
     switch (type) {
     case SCALAR_F64: memcpy(&value, &bits, sizeof value); return value;
     case SCALAR_F32: return element_float_of(low);
     case SCALAR_BF16: return element_float_of(low << 16);
-    case SCALAR_F16: /* as an f32 whose exponent is 112 too small, or all ones */
+    case SCALAR_E4M3: /* as an f32 whose exponent is 120 too small; it has no infinity */
+        value = (low & 0x7f) == 0x7f ? element_float_of(0x7fc00000)
+                                     : (double)element_float_of((low & 0x7f) << 20) * 0x1p120;
+        return low & 0x80 ? -value : value;
+    case SCALAR_E5M2: /* the high byte of an f16 */
+    case SCALAR_F16:  /* as an f32 whose exponent is 112 too small, or all ones */
         value = half >= 0x7c00 ? element_float_of(half << 13 | 0x7f800000)
                                : (double)element_float_of(half << 13) * 0x1p112;
         return low & 0x8000 ? -value : value;
@@ -106,13 +117,19 @@ ELEMENT_FUNCTION uint64_t element_from_double(enum scalar_type type, double valu
     memcpy(&wide, &value, sizeof wide);
     if (type == SCALAR_F64)
         return wide;
-    float single = (float)(type == SCALAR_F16 ? fabs(value) * 0x1p-112 : value);
+    float single = (float)(type == SCALAR_F16 || type == SCALAR_E5M2 ? fabs(value) * 0x1p-112
+                           : type == SCALAR_E4M3                     ? fabs(value) * 0x1p-120
+                                                                     : value);
     unsigned bits;
     memcpy(&bits, &single, sizeof bits);
     if (type == SCALAR_F32)
         return bits;
     if (value != value)
-        return 0x7fff;
+        return scalar_is_fp8(type) ? 0x7f : 0x7fff;
+    if (type == SCALAR_E4M3)
+        return (fabs(value) > 464 ? 0x7f : element_round_off(bits, 20)) | (wide >> 56 & 0x80);
+    if (type == SCALAR_E5M2)
+        return (fabs(value) >= 61440 ? 0x7c : element_round_off(bits, 21)) | (wide >> 56 & 0x80);
     if (type == SCALAR_BF16)
         return element_round_off(bits, 16);
     return (fabs(value) >= 65520 ? 0x7c00 : element_round_off(bits, 13)) | (wide >> 48 & 0x8000);

@@ -1,11 +1,18 @@
 /* A trial with its arguments bound: resolved numbers, which are all that the GPU worker needs. */
 #pragma once
 
+#include "model/object.h"
 #include "model/results.h"
 
 enum compare { COMPARE_EACH, COMPARE_SUM, COMPARE_SORTED, COMPARE_OFF };
 enum output { OUTPUT_IF_CHANGED, OUTPUT_ALWAYS, OUTPUT_NEVER };
-enum contents_kind { CONTENTS_PATTERN, CONTENTS_LIST, CONTENTS_EXPRESSION, CONTENTS_FILE };
+enum contents_kind {
+    CONTENTS_PATTERN,
+    CONTENTS_LIST,
+    CONTENTS_EXPRESSION,
+    CONTENTS_FILE,
+    CONTENTS_FIELDS
+};
 
 extern const char *const compare_names[];
 
@@ -31,6 +38,18 @@ struct buffer {
     enum compare compare;
     struct record record; /* what the kernels take its bytes for, where that is a mixed struct */
     bool has_default_fill;
+    int64_t item_bytes;             /* of a buffer that is counted in structs or pointers; else 0 */
+    LIST(struct field_fill) fields; /* for CONTENTS_FIELDS; other bytes are zeros */
+    const char *targets_key; /* of the buffers that its pointers lead to; NULL without pointers */
+    const char *fills_key;   /* of the fill that `fills` put in place of its own, or NULL */
+};
+
+/* One scalar or pointer of every item of a buffer. */
+struct field_fill {
+    int64_t offset_bytes;
+    struct buffer values;    /* one an item; for a pointer, offsets in the target's units */
+    const char *target_name; /* NULL for a scalar */
+    int64_t target, target_unit_bytes, target_units; /* an index into the launch's buffers */
 };
 
 struct buffers {
@@ -40,6 +59,7 @@ struct buffers {
 struct shape {
     int64_t grid[3], block[3], shared;
     bool cooperative;
+    int64_t cluster[3]; /* all 0 unless it is given */
 };
 
 /* Where a buffer's address goes in an argument. */
@@ -48,9 +68,16 @@ struct pointer {
         buffer_offset; /* bytes into the argument; an index; bytes into the buffer */
 };
 
+/* Where one of the launch's objects goes in an argument. */
+struct handle {
+    int64_t at, object;
+    bool by_pointer; /* to a copy in device memory */
+};
+
 struct argument {
     struct blob bytes;
     LIST(struct pointer) pointers;
+    LIST(struct handle) handles;
 };
 
 struct step {
@@ -86,6 +113,8 @@ struct launch {
      * `buffers`, and have contents. */
     struct buffers variables;
     bool uses_heap; /* it can call malloc */
+    struct objects objects;
+    int64_t stack_bytes, heap_bytes; /* 0 for the driver's defaults */
 };
 
 /* A fault that shows in one launch of four escapes this many less than once in a hundred times. */
@@ -100,11 +129,20 @@ struct check_rule {
 extern const struct layout buffer_layout, launch_layout, check_rule_layout;
 
 size_t buffer_bytes(const struct buffer *buffer);
+/* What an offset into it counts: items if it has them, and else scalars. */
+int64_t buffer_unit_bytes(const struct buffer *buffer);
+/* Turns the offsets in its generated contents into pointers, given each buffer's address. */
+void buffer_relocate(const struct buffer *buffer, const uint64_t *addresses, void *contents);
 /* Whether it has floating-point numbers that nobody chose, none of which is negative. */
 bool buffer_takes_signed_inputs(const struct buffer *buffer);
 /* Equal for buffers of the same name, type, count and contents. */
 const char *buffer_key(struct arena *arena, const struct buffer *buffer);
 /* Equal for launches that do the same, given the same code. */
 const char *launch_hash(struct arena *arena, const struct launch *launch);
+/* The first buffer that both use and that `fills` gives different contents, or NULL. */
+const char *launch_differing_fill(const struct launch *a, const struct launch *b);
+/* Why a kernel with these __cluster_dims__ cannot take the shape, or NULL. */
+const char *shape_against_cluster_dims(struct arena *arena, const struct shape *shape,
+                                       const int64_t dims[3]);
 /* The steps' indexes in the order that they run. */
 struct indexes order_expand(struct arena *arena, struct order order);

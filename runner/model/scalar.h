@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "model/element.h"
 
-/* By type: "unknown", "i8", ... "f64", then NULL. */
+/* By type: "unknown", "i8", ... "e5m2", then NULL. */
 extern const char *const scalar_names[];
 
 /* SCALAR_UNKNOWN when `name` is none of them. */

@@ -36,6 +36,12 @@ enum fill_kind {
     FILL_EXPRESSION,
     FILL_FILE,
     FILL_NONE, /* a variable keeps what its module gives it */
+    FILL_POINTERS,
+    FILL_FIELDS,
+};
+
+struct buffer_specs {
+    LIST_FIELDS(struct buffer_spec);
 };
 
 /* A buffer, a symbol's fill, or an expected output. */
@@ -53,13 +59,13 @@ struct buffer_spec {
     uint64_t seed;
     enum output output;
     enum compare compare;
+    int64_t items;      /* in place of `count`: what a pointer to it points to, so many times */
+    const char *target; /* the buffer that FILL_POINTERS points into, `expression` units far */
+    struct buffer_specs fields; /* of FILL_FIELDS, named by their paths: "at.x" */
+    const char *fills_key;      /* as in struct buffer */
 };
 
-struct buffer_specs {
-    LIST_FIELDS(struct buffer_spec);
-};
-
-enum value_kind { VALUE_NUMBER, VALUE_BUFFER, VALUE_NULL, VALUE_LIST };
+enum value_kind { VALUE_NUMBER, VALUE_BUFFER, VALUE_NULL, VALUE_LIST, VALUE_FIELDS, VALUE_OBJECT };
 
 struct values {
     LIST_FIELDS(struct value);
@@ -71,10 +77,11 @@ struct value {
     struct place place;
     bool shared; /* written at the top level, for every variant */
     enum value_kind kind;
-    enum scalar_type stated; /* as in {i32: n} */
-    struct number number;    /* for a buffer, the offset in elements */
-    size_t buffer;           /* an index into the trial's */
-    struct values items;
+    enum scalar_type stated;     /* as in {i32: n} */
+    struct number number;        /* for a buffer, the offset in elements */
+    size_t buffer;               /* an index into the trial's */
+    struct values items;         /* of a list; or a struct's fields, by name */
+    const struct object *object; /* as written; `buffer` and `number` say where it starts */
 };
 
 struct step_spec {
@@ -113,6 +120,7 @@ struct trial {
     struct buffer_specs buffers, symbols, expected;
     LIST(struct step_spec) steps;
     struct order order;
+    int64_t stack_bytes, heap_bytes; /* 0 unless given */
     bool checked;
     double rtol, atol;
 };

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "plan/data_file.h"
+#include "plan/trial_key.h"
 
 #define MOST_ELEMENTS (INT64_C(1) << 48)
 
@@ -56,13 +57,93 @@ static bool read_range(struct scope *scope, const struct node *range, struct buf
            error_at(scope->err, &range->place, "\"random\" takes [low, high], with low below high");
 }
 
+static bool read_fill(struct scope *scope, const struct node *node, struct buffer_spec *spec);
+static void fill_with_zeros(struct buffer_spec *spec);
+
+const struct node *buffers_named_by(struct scope *scope, const struct node *node) {
+    if (node->kind != NODE_SCALAR)
+        return NULL;
+    const char *name =
+        text_trim(scope->scratch, arena_copy(scope->scratch, node->text, strcspn(node->text, "+")));
+    return node_get(layers_value(scope->layers, SETTING_BUFFERS), name)
+               ? node_scalar(scope->scratch, name, node->place)
+               : NULL;
+}
+
+static bool read_pointers(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
+    const struct node *target = buffers_named_by(scope, node);
+    if (!target)
+        return error_at(scope->err, &node->place,
+                        "\"pointers\" takes a buffer and then an offset, as in x + 256 * i; \"%s\" "
+                        "does not start with a buffer",
+                        node_text(scope->scratch, node));
+    const char *plus = strchr(node->text, '+');
+    struct node *offset = node_scalar(scope->scratch, plus ? plus + 1 : "0", node->place);
+    offset->memo->expr = expr_parse(scope->scratch, offset->text, scope->err);
+    spec->fill = FILL_POINTERS;
+    spec->target = arena_strdup(scope->arena, target->text);
+    spec->expression = scope_index_expression(scope, offset);
+    return spec->expression != NULL;
+}
+
+/* Any other mapping holds the fields of a struct within the struct. */
+static bool is_field_fill(const struct node *node) {
+    return node->kind != NODE_MAP ||
+           (node->entries.count == 1 && (node_get(node, "random") || node_get(node, "expr") ||
+                                         node_get(node, "pointers") || node_get(node, "file")));
+}
+
+static bool read_field(struct scope *scope, const struct node *node, struct buffer_spec *field) {
+    if (node_get(node, "file"))
+        return error_at(scope->err, &node->place, "a file fills a whole buffer, not one field");
+    if (text_equal(node->text, "nullptr")) {
+        fill_with_zeros(field);
+        return true;
+    }
+    return buffers_named_by(scope, node) ? read_pointers(scope, node, field)
+                                         : read_fill(scope, node, field);
+}
+
+static bool read_fields(struct scope *scope, const struct node *node, const char *outer,
+                        struct buffer_spec *spec) {
+    if (node->kind != NODE_MAP)
+        return error_at(scope->err, &node->place,
+                        "\"fields\" takes a mapping such as {mass: 2.5, id: iota}");
+    FOR_EACH (entry, node->entries) {
+        const struct node *value = entry->value, *inner = node_get(value, "fields");
+        struct buffer_spec field = {.name = arena_printf(scope->arena, "%s%s%s", outer,
+                                                         *outer ? "." : "", entry->key->text),
+                                    .place = entry->key->place,
+                                    .fill_place = value->place};
+        if (!node_present(value))
+            continue;
+        if (!is_field_fill(value)) {
+            if (!read_fields(scope, inner && value->entries.count == 1 ? inner : value, field.name,
+                             spec))
+                return false;
+            continue;
+        }
+        if (!read_field(scope, value, &field))
+            return false;
+        LIST_ADD(scope->arena, spec->fields, field);
+    }
+    spec->fill = FILL_FIELDS;
+    return true;
+}
+
 static bool read_fill_mapping(struct scope *scope, const struct node *node,
                               struct buffer_spec *spec) {
     const struct node *range = node_get(node, "random"), *expr = present(node, "expr"),
                       *file = present(node, "file");
-    if (!!range + !!expr + !!file != 1)
-        return error_at(scope->err, &node->place,
-                        "a fill takes one of \"random\", \"expr\" and \"file\"");
+    const struct node *pointers = present(node, "pointers"), *fields = present(node, "fields");
+    if (!!range + !!expr + !!file + !!pointers + !!fields != 1)
+        return error_at(
+            scope->err, &node->place,
+            "a fill takes one of \"random\", \"expr\", \"file\", \"pointers\" and \"fields\"");
+    if (pointers)
+        return read_pointers(scope, pointers, spec);
+    if (fields)
+        return read_fields(scope, fields, "", spec);
     if (file)
         return read_file(scope, file, spec);
     if (range)
@@ -131,14 +212,25 @@ static bool read_checking(const struct node *node, struct buffer_spec *spec) {
     return compare || output;
 }
 
-static bool read_buffer(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
+static bool read_buffer(struct scope *scope, const struct node *node, const struct node *fill,
+                        struct buffer_spec *spec) {
     const struct node *count = node->kind == NODE_SCALAR ? node : present(node, "count");
-    const struct node *fill = present(node, "fill");
+    const struct node *items = present(node, "items");
     read_checking(node, spec);
     if (!fill && spec->compare == COMPARE_SUM)
         fill_with_zeros(spec);
     if ((fill && !read_fill(scope, fill, spec)) || !read_seed(scope, node, spec))
         return false;
+    if (count && items)
+        return error_at(scope->err, &items->place,
+                        "\"count\" and \"items\" are alternatives; keep one");
+    if (items)
+        return scope_integer(scope, items, "a buffer's items", 1, INT64_C(1) << 40, &spec->items);
+    if (spec->fill == FILL_FIELDS)
+        return error_at(
+            scope->err, &spec->place,
+            "\"%s\" is filled by field, so it needs \"items\": how many structs it holds",
+            spec->name);
     if (count)
         return scope_integer(scope, count, "a buffer's count", 1, MOST_ELEMENTS, &spec->count);
     if (fill && fill->kind == NODE_LIST)
@@ -147,12 +239,30 @@ static bool read_buffer(struct scope *scope, const struct node *node, struct buf
            error_at(scope->err, &spec->place, "the buffer \"%s\" needs a count", spec->name);
 }
 
+/* `spec` has been read with its own fill. One that `fills` only repeats changes nothing. */
+static bool refill(struct scope *scope, const struct entry *entry, struct buffer_spec *spec) {
+    const struct node *fill = layers_entry(scope->layers, SETTING_FILLS, spec->name);
+    if (!fill)
+        return true;
+    struct buffer_spec other = new_spec(entry);
+    other.count = spec->count;
+    if (!read_buffer(scope, entry->value, fill, &other))
+        return false;
+    other.fills_key = trial_key_of_buffer(scope->arena, other);
+    if (!text_equal(other.fills_key, trial_key_of_buffer(scope->scratch, *spec)))
+        *spec = other;
+    return true;
+}
+
 static bool read_symbol(struct scope *scope, const struct node *node, struct buffer_spec *spec) {
     const struct node *fill = present(node, "fill");
     bool is_fill = node->kind != NODE_MAP || node_get(node, "random") || node_get(node, "expr") ||
                    node_get(node, "file");
     if (read_checking(node, spec) && !fill && !is_fill)
         spec->fill = FILL_NONE;
+    if (node_get(fill, "pointers") || node_get(fill, "fields"))
+        return error_at(scope->err, &fill->place,
+                        "\"pointers\" and \"fields\" fill buffers, not symbols");
     return read_seed(scope, node, spec) &&
            (!(fill || is_fill) || read_fill(scope, fill ? fill : node, spec));
 }
@@ -197,11 +307,17 @@ bool buffers_read(struct scope *scope, struct trial *trial) {
     if (buffers)
         FOR_EACH (entry, buffers->entries) {
             struct buffer_spec spec = new_spec(entry);
-            if (!read_buffer(scope, entry->value, &spec))
+            if (!read_buffer(scope, entry->value, present(entry->value, "fill"), &spec))
                 spec.error =
                     memcpy(NEW(scope->arena, struct error), scope->err, sizeof *scope->err);
+            else if (!refill(scope, entry, &spec))
+                return false;
             LIST_ADD(scope->arena, trial->buffers, spec);
         }
+    struct entries fills = layers_entries(scope->scratch, scope->layers, SETTING_FILLS);
+    FOR_EACH (entry, fills)
+        if (!node_get(buffers, entry->key->text))
+            return buffers_find(scope, trial, entry->key, &(size_t){0});
     struct entries symbols = layers_entries(scope->scratch, scope->layers, SETTING_SYMBOLS);
     FOR_EACH (entry, symbols) {
         struct buffer_spec spec = new_spec(entry);

@@ -10,3 +10,5 @@ struct strings buffers_names(struct arena *arena, const struct trial *trial);
 /* The index of the trial's buffer that `node` names. */
 bool buffers_find(struct scope *scope, const struct trial *trial, const struct node *node,
                   size_t *index);
+/* The x of `x` or `x + offset`, or NULL when that is no buffer. */
+const struct node *buffers_named_by(struct scope *scope, const struct node *node);

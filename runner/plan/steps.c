@@ -17,6 +17,26 @@ static bool check_block(struct scope *scope, const int64_t block[3]) {
                                  : "in a sweep, leave it out with \"where\"");
 }
 
+static bool read_cluster(struct scope *scope, struct shape *shape) {
+    const struct node *node = layers_value(scope->layers, SETTING_CLUSTER);
+    const int64_t *cluster = shape->cluster;
+    if (!node)
+        return true;
+    if (!scope_sizes(scope, node, "\"cluster\"", shape->cluster))
+        return false;
+    double blocks = (double)cluster[0] * (double)cluster[1] * (double)cluster[2];
+    if (blocks > 16)
+        return error_at(scope->err, &node->place,
+                        "a cluster of %.0f blocks is over CUDA's limit of 16", blocks);
+    for (int axis = 0; axis < 3; axis++)
+        if (shape->grid[axis] % cluster[axis])
+            return error_at(scope->err, &node->place,
+                            "a cluster of %" PRId64
+                            " blocks in %c does not divide the grid's %" PRId64,
+                            cluster[axis], "xyz"[axis], shape -> grid[axis]);
+    return true;
+}
+
 /* Leaves the grid all 0 when neither `threads` nor `grid` is set. */
 static bool read_shape(struct scope *scope, struct shape *shape) {
     const struct node *threads = layers_value(scope->layers, SETTING_THREADS);
@@ -36,7 +56,7 @@ static bool read_shape(struct scope *scope, struct shape *shape) {
                             "%" PRId64 " blocks in %c are over CUDA's limit of %" PRId64,
                             shape->grid[axis], "xyz"[axis], most);
     }
-    return true;
+    return read_cluster(scope, shape);
 }
 
 static bool read_kernel(struct scope *scope, struct trial *trial, struct step_spec *step) {
@@ -93,7 +113,8 @@ static bool read_copy(struct scope *scope, struct trial *trial, const struct nod
 
 #define BIT(setting) (UINT64_C(1) << SETTING_##setting)
 #define SHAPE_KEYS                                                                                 \
-    (BIT(BLOCK) | BIT(THREADS) | BIT(GRID) | BIT(SHARED) | BIT(COOPERATIVE) | BIT(ARGS))
+    (BIT(BLOCK) | BIT(THREADS) | BIT(GRID) | BIT(SHARED) | BIT(COOPERATIVE) | BIT(CLUSTER) |       \
+     BIT(ARGS))
 
 /* A row for each enum step_kind. The last is for `repeat`, which holds steps and is none itself. */
 static const struct step_reader {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const char *sweep_label(struct arena *arena, enum setting setting, const struct node *value) {
-    bool sizes = setting == SETTING_BLOCK || setting == SETTING_THREADS || setting == SETTING_GRID;
+    bool sizes = setting == SETTING_BLOCK || setting == SETTING_THREADS || setting == SETTING_GRID || setting == SETTING_CLUSTER;
     struct nodes items = node_items(arena, value);
     struct strings texts = {0};
     FOR_EACH (item, items)
@@ -43,7 +43,7 @@ static struct axes read_axes(struct arena *arena, const struct node *sweep) {
         FOR_EACH (entry, sweep->entries) {
             const struct key *key = key_named(setting_keys, entry->key->text);
             enum setting setting = (enum setting)(key - setting_keys);
-            if (!key_sweeps_by_name(key))
+            if (!key_sweeps_by_name(key) || entry->value->kind == NODE_LIST)
                 LIST_ADD(arena, axes, make_axis(arena, setting, entry, false));
             else
                 FOR_EACH (named, entry->value->entries)

@@ -50,9 +50,12 @@ static void add_values(struct text *out, const struct trial *trial, struct value
         add_string(out, value->name);
         ADD_NUMBERS(out, value->kind, value->stated);
         add_number(out, value->number);
-        add_string(out,
-                   value->kind == VALUE_BUFFER ? trial->buffers.items[value->buffer].name : "");
+        add_string(out, value->kind == VALUE_BUFFER || value->object
+                            ? trial->buffers.items[value->buffer].name
+                            : "");
         add_values(out, trial, value->items);
+        if (value->object)
+            text_append(out, value->object, sizeof *value->object);
         if (value->name)
             end_part(out, start, &named);
     }
@@ -73,6 +76,11 @@ static void add_buffers(struct text *out, struct buffer_specs specs) {
                                                             : path_name(spec->file.path));
         FOR_EACH (number, spec->numbers)
             add_number(out, *number);
+        if (spec->items || spec->target || spec->fields.count) {
+            ADD_NUMBERS(out, (double)spec->items);
+            add_string(out, spec->target);
+            add_buffers(out, spec->fields);
+        }
         end_part(out, start, &parts);
     }
     add_sorted(out, parts);
@@ -107,6 +115,8 @@ static void add_steps(struct text *out, const struct trial *trial) {
         text_append(out, step->shape.grid, sizeof step->shape.grid);
         text_append(out, step->shape.block, sizeof step->shape.block);
         add_values(out, trial, step->args);
+        if (step->shape.cluster[0])
+            text_append(out, step->shape.cluster, sizeof step->shape.cluster);
     }
     text_append(out, trial->order.items, trial->order.count * sizeof *trial->order.items);
 }
@@ -122,6 +132,17 @@ const char *trial_key(struct arena *arena, const struct trial *trial) {
     add_buffers(&out, trial->symbols);
     add_buffers(&out, trial->expected);
     add_steps(&out, trial);
+    if (trial->stack_bytes || trial->heap_bytes)
+        ADD_NUMBERS(&out, (double)trial->stack_bytes, (double)trial->heap_bytes);
+    const char *key = hash_hex(arena, text_blob(&out));
+    arena_destroy(out.arena);
+    return key;
+}
+
+const char *trial_key_of_buffer(struct arena *arena, struct buffer_spec spec) {
+    struct text out = {.arena = arena_create()};
+    add_buffers(&out, (struct buffer_specs){.items = &spec, .count = 1});
+    add_string(&out, spec.file.path); /* its hash may not be known yet */
     const char *key = hash_hex(arena, text_blob(&out));
     arena_destroy(out.arena);
     return key;

@@ -1,6 +1,7 @@
 #include "plan/values.h"
 
 #include "plan/buffers.h"
+#include "plan/object_reader.h"
 
 /* One value as it is written, without a type that it states. */
 struct written {
@@ -27,19 +28,13 @@ static bool is_null(struct written in) {
     return !node_present(in.node) || text_equal(in.node->text, "nullptr");
 }
 
-/* The x of `x`, or of `x + offset`. */
-static const char *buffer_name(struct written in) {
-    struct arena *scratch = in.scope->scratch;
-    return text_trim(scratch, arena_copy(scratch, in.node->text, strcspn(in.node->text, "+")));
-}
-
 static bool is_pointer(struct written in) {
-    return strings_contain(buffers_names(in.scope->scratch, in.trial), buffer_name(in));
+    return buffers_named_by(in.scope, in.node) != NULL;
 }
 
 static bool read_pointer(struct written in, struct value *value) {
     struct scope *scope = in.scope;
-    const struct node *name = node_scalar(scope->scratch, buffer_name(in), in.node->place);
+    const struct node *name = is_pointer(in) ? buffers_named_by(scope, in.node) : in.node;
     const char *plus = strchr(in.node->text, '+');
     if (!buffers_find(scope, in.trial, name, &value->buffer))
         return false;
@@ -64,6 +59,31 @@ static bool read_number(struct written in, struct value *value) {
            error_at(scope->err, &in.node->place, "unknown name \"%s\"%s", in.node->text, hint);
 }
 
+static bool is_object(struct written in) {
+    return object_reader_source(in.node) != NULL;
+}
+
+static bool read_object(struct written in, struct value *value) {
+    struct written source = {
+        .scope = in.scope, .trial = in.trial, .node = object_reader_source(in.node)};
+    value->object = read_pointer(source, value) ? object_read(in.scope, in.node) : NULL;
+    return value->object != NULL;
+}
+
+static bool is_struct(struct written in) {
+    return in.node->kind == NODE_MAP;
+}
+
+static bool read_fields(struct written in, struct value *value) {
+    FOR_EACH (entry, in.node->entries) {
+        struct value *field = LIST_PUSH(in.scope->arena, value->items);
+        field->name = entry->key->text;
+        if (!read_value(in.scope, in.trial, entry->value, field))
+            return false;
+    }
+    return true;
+}
+
 /* The first row that matches reads the value. The last matches anything. */
 static const struct value_reader {
     enum value_kind kind;
@@ -71,6 +91,8 @@ static const struct value_reader {
     bool (*read)(struct written in, struct value *value); /* NULL when the kind says it all */
 } value_readers[] = {
     {.kind = VALUE_LIST, .matches = is_list, .read = read_list},
+    {.kind = VALUE_OBJECT, .matches = is_object, .read = read_object},
+    {.kind = VALUE_FIELDS, .matches = is_struct, .read = read_fields},
     {.kind = VALUE_NULL, .matches = is_null},
     {.kind = VALUE_BUFFER, .matches = is_pointer, .read = read_pointer},
     {.kind = VALUE_NUMBER, .read = read_number},
@@ -79,16 +101,11 @@ static const struct value_reader {
 static bool read_value(struct scope *scope, const struct trial *trial, const struct node *node,
                        struct value *value) {
     value->place = node->place;
-    if (node->kind == NODE_MAP) {
-        if (node->entries.count == 1)
-            value->stated = scalar_named(node->entries.items[0].key->text);
-        if (!value->stated)
-            return error_at(scope->err, &node->place,
-                            "a mapping here states one type, as in {i32: n}; the types are i8 to "
-                            "i64, u8 to u64, f16, bf16, f32 and f64. A struct is a list of its "
-                            "fields, in order");
+    if (node->kind == NODE_MAP && node->entries.count == 1 &&
+        node->entries.items[0].value->kind != NODE_MAP)
+        value->stated = scalar_named(node->entries.items[0].key->text);
+    if (value->stated)
         node = node->entries.items[0].value;
-    }
     struct written in = {.scope = scope, .trial = trial, .node = node};
     const struct value_reader *reader = value_readers;
     while (reader->matches && !reader->matches(in))

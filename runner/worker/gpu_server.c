@@ -7,6 +7,7 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "bind/contents.h"
+#include "bind/fit.h"
 #include "gpu/contention.h"
 #include "worker/requests.h"
 
@@ -16,6 +17,7 @@ struct slot {
     struct resident *resident;
     struct reference *references[REFERENCE_KINDS];
     struct monitor monitor;
+    bool has_open_stack;
 };
 
 struct server {
@@ -153,12 +155,15 @@ static bool serve_load(struct server *server, const struct load_request *request
     struct slot *slot = enter_slot(server, request->slot);
     struct module module = {0};
     assert(!slot->resident);
+    if (request->launch && !gpu_size_heap(&server->gpu, request->launch))
+        return false;
     if (!(reply->load = load_module(server, request, &module)))
         return false;
     if (!request->launch) {
         module_close(&server->gpu, &module);
         return true;
     }
+    slot->has_open_stack = fit_has_open_stack(request->program->image, request->program->symbols);
     slot->resident =
         resident_open(&server->memory, &server->heap, request->slot, module, request->launch);
     if (!slot->resident ||
@@ -286,6 +291,19 @@ static bool dispatch(struct server *server, enum request_id id, const void *requ
     }
 }
 
+/* A stack that overflows is reported as any of several errors, often as an illegal address. */
+static void suggest_stack(struct server *server) {
+    struct fault *fault = &server->gpu.fault;
+    size_t index = (size_t)server->beacon->slot;
+    const struct slot *slot = index < server->slots.count ? &server->slots.items[index] : NULL;
+    if (fault->status == STATUS_CRASHED && slot && slot->has_open_stack && slot->resident)
+        error_format(&fault->error, fault->error.kind, NULL,
+                     "%s. The kernel is recursive, and had %zu bytes of stack; try more, as in "
+                     "limits: {stack: %zuKiB}",
+                     fault->error.message, slot->resident->stack_bytes,
+                     slot->resident->stack_bytes < 32768 ? 32 : slot->resident->stack_bytes / 512);
+}
+
 static bool serve_request(struct server *server) {
     struct envelope envelope;
     if (!channel_receive(server->scratch, WORKER_CHANNEL_FD, &envelope_layout, &envelope))
@@ -298,10 +316,12 @@ static bool serve_request(struct server *server) {
         return false;
     server->beacon->slot = SLOT_OFFSET;
     if ((kind->needs_context && !server->gpu.stream) ||
-        !dispatch(server, (enum request_id)envelope.request, request, reply))
+        !dispatch(server, (enum request_id)envelope.request, request, reply)) {
+        suggest_stack(server);
         envelope.failure =
             failure_take(server->scratch, &server->gpu,
                          server->gpu.fault.leaked ? server->heap.last_user : server->beacon->slot);
+    }
     return channel_send(WORKER_CHANNEL_FD, &envelope_layout, &envelope) &&
            channel_send(WORKER_CHANNEL_FD, kind->reply, reply);
 }

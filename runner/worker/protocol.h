@@ -31,6 +31,7 @@ struct failure {
     bool lost;      /* the worker is of no more use */
     bool bad_input; /* the experiment is at fault, not the trial */
     bool leaked;    /* `slot` has leaked device heap, and whatever was asked can be asked again */
+    bool needs_new_context; /* `slot` did nothing wrong, and may be loaded in a new worker */
 };
 
 /* Takes the fault out of `gpu`. */

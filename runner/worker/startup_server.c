@@ -40,7 +40,13 @@ static bool init(struct life *life) {
 }
 
 static bool context(struct life *life) {
-    return gpu_make_context(&life->gpu);
+    struct gpu *gpu = &life->gpu;
+    const struct launch *launch = life->request.launch;
+    if (!gpu_make_context(gpu))
+        return false;
+    return !launch || (gpu_size_heap(gpu, launch) &&
+                       (!launch->stack_bytes ||
+                        CU(gpu, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, (size_t)launch->stack_bytes)));
 }
 
 /* Loading the compiler counts; jitscope's own look at the result does not. */
@@ -79,6 +85,8 @@ static bool allocate(struct life *life) {
                            : !CU(gpu, cuMemAlloc_v2, &life->addresses[i], bytes))
             return false;
     }
+    FOR_EACH (buffer, *buffers)
+        buffer_relocate(buffer, life->addresses, life->hosts[buffer - buffers->items]);
     return true;
 }
 
@@ -88,7 +96,7 @@ static bool upload(struct life *life) {
         if (!CU(&life->gpu, cuMemcpyHtoDAsync_v2, life->addresses[i], life->hosts[i],
                 buffer_bytes(&buffers->items[i]), life->gpu.stream))
             return false;
-    return gpu_wait(&life->gpu);
+    return objects_load(&life->pipeline.objects, true) && gpu_wait(&life->gpu);
 }
 
 /* A graph is built as part of its first launch. */
@@ -96,6 +104,7 @@ static bool first_launch(struct life *life) {
     double submit_ns;
     if (!pipeline_open(life->arena, &life->gpu, life->request.launch, &life->module,
                        life->addresses, &life->pipeline) ||
+        !objects_load(&life->pipeline.objects, true) || !gpu_wait(&life->gpu) ||
         !pipeline_build_graph(&life->pipeline) ||
         !pipeline_time(&life->pipeline, &life->own_ns, &submit_ns))
         return false;

@@ -12,6 +12,9 @@
  * But one that the library in STANDIN_KERNELS defines is run, once, as f(int, pointer, pointer),
  * and that library's globals are the module's variables. With STANDIN_NEIGHBOUR=FIRST-LAST, another
  * process holds the GPU, and doubles kernels' times, between those counts of the user's launches.
+ * STANDIN_HOPPER makes it an sm_90. A texture or a surface is the address of its elements, and a
+ * tensor map is a pointer to its first element. Calls that set a launch up are logged to the
+ * file STANDIN_LOG.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -27,6 +30,7 @@
 
 #define DECLARE(type, name, parameters) type name parameters;
 DRIVER_CALLS(DECLARE)
+DRIVER_OPTIONAL_CALLS(DECLARE)
 
 enum { ILLEGAL_ADDRESS = 700, NOT_SUPPORTED = 801 };
 enum { MEMORY_BYTES = 1 << 26, OVERHEAD_NS = 2000, EMPTY_NS = 640, MOST_FUNCTIONS = 1024 };
@@ -137,9 +141,10 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 
 CUresult cuDeviceGetAttribute(int *value, int which, CUdevice device) {
-    *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8
-             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT   ? 3
-                                                                   : 0;
+    *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+                 ? (getenv("STANDIN_HOPPER") ? 9 : 8)
+             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 3
+                                                                 : 0;
     return 0;
 }
 
@@ -172,6 +177,45 @@ static CUdeviceptr map(CUdeviceptr at, size_t bytes, int access) {
     return (CUdeviceptr)mmap(host(at), bytes, access, flags, -1, 0);
 }
 
+static void PRINTF_LIKE(1, 2) note(const char *format, ...) {
+    const char *path = getenv("STANDIN_LOG");
+    FILE *file = path ? fopen(path, "a") : NULL;
+    if (!file)
+        return;
+    va_list values;
+    va_start(values, format);
+    vfprintf(file, format, values);
+    va_end(values);
+    fclose(file);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **args,
+                          void **extra) {
+    const unsigned *cluster = config->attrs[0].value;
+    note("cluster %u %u %u\n", cluster[0], cluster[1], cluster[2]);
+    return cuLaunchKernel(function, config->gridDimX, 1, 1, 1, 1, 1, 0, config->hStream, args,
+                          extra);
+}
+
+CUresult cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *start,
+                                const uint64_t *size, const uint64_t *stride, const uint32_t *box,
+                                const uint32_t *step, int interleave, int swizzle, int promotion,
+                                int fill) {
+    note("map type %d swizzle %d:", type, swizzle);
+    for (uint32_t axis = 0; axis < rank; axis++)
+        note(" %lu/%u/%lu", size[axis], box[axis], axis ? stride[axis - 1] : 0);
+    note("\n");
+    memcpy(map, &start, sizeof start);
+    return (uintptr_t)map % 64 || (uintptr_t)start % 16 ? NOT_SUPPORTED : 0;
+}
+
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream) {
+    memcpy(copy->dstArray ? copy->dstArray : host(copy->dstDevice),
+           copy->srcArray ? copy->srcArray : host(copy->srcDevice),
+           copy->WidthInBytes * copy->Height * copy->Depth);
+    return 0;
+}
+
 /* Each of these does one thing, and succeeds. */
 #define CALL(name, parameters, action)                                                             \
     CUresult name parameters {                                                                     \
@@ -196,12 +240,12 @@ CALL(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice d), *bytes = MEMORY_BYTES)
 CALL(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice d), *context = NULL)
 CALL(cuCtxSetCurrent, (CUcontext context), )
 CALL(cuCtxGetLimit, (size_t *limit, int which), *limit = 1024)
-CALL(cuCtxSetLimit, (int which, size_t limit), )
+CALL(cuCtxSetLimit, (int which, size_t limit), note("limit %d %zu\n", which, limit))
 CALL(cuModuleLoadData, (CUmodule *module, const void *image), *module = (CUmodule)functions)
 CALL(cuModuleLoadDataEx, (CUmodule *m, const void *i, unsigned n, int *o, void **v), *m = NULL)
 CALL(cuModuleUnload, (CUmodule module), )
 CALL(cuFuncGetAttribute, (int *value, int which, CUfunction f), *value = which ? 0 : 1024)
-CALL(cuFuncSetAttribute, (CUfunction function, int which, int value), )
+CALL(cuFuncSetAttribute, (CUfunction function, int which, int value), note("attribute %d %d\n", which, value))
 CALL(cuMemGetInfo_v2, (size_t *left, size_t *total), *left = *total = MEMORY_BYTES)
 CALL(cuMemFree_v2, (CUdeviceptr address), (used_bytes -= malloc_usable_size(host(address)), free(host(address))))
 CALL(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags), *memory = malloc(bytes))
@@ -225,6 +269,12 @@ CALL(cuMemMap, (CUdeviceptr at, size_t n, size_t offset, CUmemGenericAllocationH
 CALL(cuMemSetAccess, (CUdeviceptr at, size_t n, const CUmemAccessDesc *access, size_t count), map(at, n, PROT_READ | PROT_WRITE))
 CALL(cuMemRelease, (CUmemGenericAllocationHandle handle), )
 CALL(cuMemUnmap, (CUdeviceptr at, size_t n), (used_bytes -= n, map(at, n, PROT_NONE)))
+CALL(cuArray3DCreate_v2, (CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *d), *array = calloc(d->Width * (d->Height + 1) * (d->Depth + 1), 16))
+CALL(cuArrayDestroy, (CUarray array), free(array))
+CALL(cuTexObjectCreate, (CUtexObject *texture, const CUDA_RESOURCE_DESC *r, const CUDA_TEXTURE_DESC *t, const void *view), *texture = r->res.linear.devPtr)
+CALL(cuTexObjectDestroy, (CUtexObject texture), )
+CALL(cuSurfObjectCreate, (CUsurfObject *surface, const CUDA_RESOURCE_DESC *r), *surface = r->res.linear.devPtr)
+CALL(cuSurfObjectDestroy, (CUsurfObject surface), )
 UNSUPPORTED(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, CUfunction f, int threads, size_t shared))
 UNSUPPORTED(cuLaunchCooperativeKernel, (CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream s, void **args))
 /* NOLINTEND(misc-unused-parameters) */

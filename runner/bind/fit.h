@@ -1,0 +1,12 @@
+/* What a build's machine code says of a launch, without a GPU. */
+#pragma once
+
+#include "model/build.h"
+#include "model/launch.h"
+
+/* Why no GPU could make this launch, or NULL. `cubin` is the build's machine code: nothing is known
+ * of an empty one. `symbols` are the build's. */
+const char *fit_refusal(struct arena *arena, struct blob cubin, struct strings symbols,
+                        const struct launch *launch);
+/* Whether one of the kernels needs a stack whose size the compiler could not tell. */
+bool fit_has_open_stack(struct blob cubin, struct strings symbols);
