@@ -8,7 +8,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "building.h"
-#include "compile/cache.h"
+#include "compile/build_key.h"
+#include "store/build_cache.h"
 
 static const char calls[] =
     "__device__ __noinline__ float f(float x) { return 1 / x; }\n"
@@ -224,7 +225,7 @@ static void nvcc_build_is_cached_until_a_header_or_the_environment_changes(UNUSE
         "#include <a.h>\n#if __has_include(\"b.h\")\n#endif\n__global__ void k() {}");
     request.options = WORDS("-Ifirst", "-Isecond");
     struct build build = succeed_with("nvcc", request);
-    const char *key = cache_key(test_arena, nvcc, &request);
+    const char *key = build_key(test_arena, nvcc, &request);
     assert_succeeds(cache_store(cache_open(test_arena), key, &build, &test_err));
     static const char *const shadows[] = {"first/a.h", "b.h"};
     for (size_t i = 0; i < COUNT_OF(shadows); i++) {
@@ -236,7 +237,7 @@ static void nvcc_build_is_cached_until_a_header_or_the_environment_changes(UNUSE
     test_write("second/a.h", "\n");
     assert_false(is_cached(key));
     setenv("NVCC_APPEND_FLAGS", "-G", 1);
-    assert_string_not_equal(cache_key(test_arena, nvcc, &request), key);
+    assert_string_not_equal(build_key(test_arena, nvcc, &request), key);
     unsetenv("NVCC_APPEND_FLAGS");
 }
 
