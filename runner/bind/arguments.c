@@ -71,6 +71,10 @@ static bool pack_buffer(struct slot *slot, const struct leaf *leaf, const struct
     pointer.type = value->stated ? value->stated : leaf->type;
     if (value->number.whole && !packing->trial->buffers.items[value->buffer].items)
         pointer.pointee = (struct record){0}; /* it need not be at a struct's start */
+    if (!slot->argument->pointers.items) {    /* most have one, and a pipeline may have very many */
+        slot->argument->pointers.items = NEW(packing->arena, struct pointer);
+        slot->argument->pointers.capacity = 1;
+    }
     LIST_ADD(packing->arena, slot->argument->pointers,
              {.at = leaf->offset,
               .buffer = (int64_t)value->buffer,
@@ -180,7 +184,7 @@ static bool guess_leaves(struct slot *slot, const struct value *whole, struct va
                        : pointer || value->object ? POINTER_BYTES
                                                   : (int64_t)scalar_bytes(value->stated);
         int64_t offset = (end + size - 1) / size * size;
-        LIST_ADD(packing->arena, guessed->leaves,
+        LIST_ADD(packing->scratch, guessed->leaves,
                  {.name = "",
                   .offset = offset,
                   .is_pointer = pointer,
@@ -247,7 +251,7 @@ static bool has_fields(const struct value *value) {
 /* Gives `value` to the leaves within `path`. `given` has an entry for each of the parameter's. */
 static bool assign_field(struct slot *slot, const char *path, const struct value *value,
                          const struct value **given) {
-    struct arena *arena = slot->packing->arena;
+    struct arena *arena = slot->packing->scratch;
     struct error *err = slot->packing->err;
     struct leaves leaves = slot->parameter->leaves;
     struct indexes within = {0};
@@ -292,14 +296,14 @@ static bool pack_fields(struct slot *whole, const struct value *value) {
                         "states one type, as in {i32: n}; the types are i8 to i64, u8 to u64, f16, "
                         "bf16, f32, f64, e4m3 and e5m2",
                         whole->label);
-    const struct value **given = NEW_ARRAY(packing->arena, const struct value *, leaves.count);
+    const struct value **given = NEW_ARRAY(packing->scratch, const struct value *, leaves.count);
     if (!assign_field(whole, "", value, given))
         return false;
     for (size_t i = 0; i < leaves.count; i++) {
         const struct leaf *leaf = &leaves.items[i];
         struct slot slot = *whole;
         struct value named = {0};
-        slot.label = arena_printf(packing->arena, "%s, field \"%s\",", whole->label, leaf->name);
+        slot.label = arena_printf(packing->scratch, "%s, field \"%s\",", whole->label, leaf->name);
         if (!given[i] &&
             (!find_named(&slot, leaf_own_name(leaf), leaf->is_pointer, &named) ||
              named.items.count || named.kind == VALUE_LIST || named.kind == VALUE_FIELDS))
@@ -316,7 +320,7 @@ static bool pack_fields(struct slot *whole, const struct value *value) {
 static bool pack_value(struct slot *slot, const struct value *value) {
     if (has_fields(value))
         return pack_fields(slot, value);
-    struct arena *arena = slot->packing->arena;
+    struct arena *arena = slot->packing->scratch;
     struct parameter parameter = *slot->parameter;
     struct values flat = {0};
     flatten(arena, value, &flat);
@@ -419,9 +423,11 @@ bool arguments_pack(struct packing *packing, const struct step_spec *spec,
                         "%s takes %zu arguments, and \"args\" lists %zu",
                         kernel->name ? kernel->name : kernel->symbol, kernel->parameters.count,
                         spec->args.count);
+    step->arguments.capacity = kernel->parameters.count;
+    step->arguments.items = NEW_ARRAY(arena, struct argument, kernel->parameters.count);
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         const struct parameter *parameter = &kernel->parameters.items[i];
-        const char *subject = label_of(arena, kernel, i);
+        const char *subject = label_of(packing->scratch, kernel, i);
         struct slot slot = {.packing = packing,
                             .step = spec,
                             .kernel = kernel,

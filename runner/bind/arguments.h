@@ -17,6 +17,7 @@ struct buffer_use {
 
 struct packing {
     struct arena *arena;
+    struct arena *scratch; /* for one step */
     const struct trial *trial;
     struct buffer_use *uses;          /* for each of the trial's buffers */
     struct map *taken;                /* the names in `args` that some kernel has taken */

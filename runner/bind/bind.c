@@ -93,6 +93,9 @@ static const struct step_binder {
 };
 
 static bool pack_steps(struct packing *packing, struct binding *binding) {
+    binding->launch.steps.capacity = binding->trial->steps.count;
+    binding->launch.steps.items =
+        NEW_ARRAY(packing->arena, struct step, binding->trial->steps.count);
     FOR_EACH (spec, binding->trial->steps) {
         assert(spec->kind < COUNT_OF(step_binders));
         struct step *step = LIST_PUSH(packing->arena, binding->launch.steps);
@@ -102,7 +105,11 @@ static bool pack_steps(struct packing *packing, struct binding *binding) {
                               .buffer = (int64_t)spec->buffer,
                               .target = (int64_t)spec->target,
                               .pageable = spec->pageable};
-        if (!step_binders[spec->kind].pack(packing, binding, spec, step))
+        packing->scratch = arena_create();
+        bool ok = step_binders[spec->kind].pack(packing, binding, spec, step);
+        arena_destroy(packing->scratch);
+        packing->scratch = NULL;
+        if (!ok)
             return false;
     }
     for (size_t i = 0; i < binding->trial->buffers.count; i++)

@@ -76,6 +76,16 @@ const char *fit_refusal(struct arena *arena, struct blob cubin, struct strings s
     return why;
 }
 
+/* Only a debug build marks recursion. An optimised one reports the kernel's own frame, and shows
+ * no more than that a function was not inlined, as a copy called $kernel$function. */
+static bool calls_own_function(struct arena *arena, const struct cubin *cubin, const char *kernel) {
+    const char *prefix = arena_printf(arena, "$%s$", kernel);
+    FOR_EACH (symbol, cubin->symbols)
+        if (text_starts(symbol->name, prefix) && !text_starts(symbol->name + strlen(prefix), "__"))
+            return true;
+    return false;
+}
+
 bool fit_has_open_stack(struct blob cubin, struct strings symbols) {
     struct arena *scratch = arena_create();
     struct cubin read;
@@ -84,7 +94,8 @@ bool fit_has_open_stack(struct blob cubin, struct strings symbols) {
     if (cubin_read(scratch, cubin, &read, &ignored))
         FOR_EACH (symbol, symbols) {
             const struct cubin_symbol *kernel = cubin_kernel(&read, *symbol);
-            is_open |= kernel && kernel->has_open_stack;
+            is_open |=
+                kernel && (kernel->has_open_stack || calls_own_function(scratch, &read, *symbol));
         }
     arena_destroy(scratch);
     return is_open;

@@ -8,5 +8,5 @@
  * of an empty one. `symbols` are the build's. */
 const char *fit_refusal(struct arena *arena, struct blob cubin, struct strings symbols,
                         const struct launch *launch);
-/* Whether one of the kernels needs a stack whose size the compiler could not tell. */
+/* Whether one of the kernels may need more stack than the cubin says, by recursion. */
 bool fit_has_open_stack(struct blob cubin, struct strings symbols);

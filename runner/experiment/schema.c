@@ -25,8 +25,10 @@ static json_t *property(json_t *definitions, const struct form *form, const stru
     json_t *value;
     if (form->at != AT_SWEEP)
         value = refer(definitions, key->form);
-else if (key == &setting_keys[SETTING_FILLS])
-value = json_pack("{s[{ssso}{ssso}]}", "anyOf", "type", "array", "items", refer(definitions, key->form), "type", "object", "additionalProperties", axis(definitions, key->form->named));
+    else if (key == &setting_keys[SETTING_FILLS])
+        value = json_pack("{s[{ssso}{ssso}]}", "anyOf", "type", "array", "items",
+                          refer(definitions, key->form), "type", "object", "additionalProperties",
+                          axis(definitions, key->form->named));
     else if (key_sweeps_by_name(key))
         value = json_pack("{ssso}", "type", "object", "additionalProperties",
                           axis(definitions, key->form->named));

@@ -40,7 +40,8 @@ static const struct leaf *only_leaf(const struct parameter *parameter) {
 }
 
 static bool is_integer(const struct leaf *leaf) {
-    return leaf && !leaf->object && !leaf->is_pointer && !leaf->is_bool && !scalar_is_float(leaf->type);
+    return leaf && !leaf->object && !leaf->is_pointer && !leaf->is_bool &&
+           !scalar_is_float(leaf->type);
 }
 
 static bool sounds_like_size(const char *name) {
@@ -65,7 +66,7 @@ static const char *leaf_name(struct arena *arena, const struct kernel *kernel, s
     const char *name = name_of(arena, kernel, index);
     if (only_leaf(&kernel->parameters.items[index]))
         return name;
-return identifier(arena, name, leaf->name);
+    return identifier(arena, name, leaf->name);
 }
 
 /* Plain parameters before a struct's fields, and failing both, the first integer. */
@@ -135,52 +136,69 @@ static const char *buffer_for(const struct guess *guess, const struct leaf *leaf
     return leaf->type ? count : arena_printf(guess->arena, "{count: %s, type: f32}", count);
 }
 
-static void add_line(const struct guess *guess, struct text *section, const char *name, const char *value, const char *comment) {
+static void add_line(const struct guess *guess, struct text *section, const char *name,
+                     const char *value, const char *comment) {
     struct arena *arena = guess->arena;
-    text_printf(section, "  %-30s # %s\n", arena_printf(arena, "%s: %s", name, value), unicode_printable(arena, comment, false));
+    text_printf(section, "  %-30s # %s\n", arena_printf(arena, "%s: %s", name, value),
+                unicode_printable(arena, comment, false));
 }
 
 /* A buffer of mixed structs or of pointers, and after it the buffers that those point to. */
-static void add_items(const struct guess *guess, struct sections *out, const char *name, const struct leaf *leaf, const char *comment) {
+static void add_items(const struct guess *guess, struct sections *out, const char *name,
+                      const struct leaf *leaf, const char *comment) {
     struct arena *arena = guess->arena;
     struct strings fills = {0};
     bool holds_pointers = !*leaf->fields.items[0].name;
     FOR_EACH (field, leaf->fields)
         if (field->is_pointer)
-            strings_printf(arena, &fills, "%s: %s + i", holds_pointers ? "pointers" : scalar(arena, field->name), identifier(arena, name, field->name));
+            strings_printf(arena, &fills, "%s: %s + i",
+                           holds_pointers ? "pointers" : scalar(arena, field->name),
+                           identifier(arena, name, field->name));
     const char *fill = text_join(arena, fills, ", ");
     add_line(guess, &out->buffers, name,
              !fills.count ? arena_printf(arena, "{items: %s}", guess->count)
-             : arena_printf(arena, holds_pointers ? "{count: %s, fill: {%s}}" : "{items: %s, fill: {fields: {%s}}}", guess->count, fill), comment);
+                          : arena_printf(arena,
+                                         holds_pointers ? "{count: %s, fill: {%s}}"
+                                                        : "{items: %s, fill: {fields: {%s}}}",
+                                         guess->count, fill),
+             comment);
     FOR_EACH (field, leaf->fields)
         if (field->is_pointer)
-            add_line(guess, &out->buffers, identifier(arena, name, field->name), buffer_for(guess, field), arena_printf(arena, "what %s points to: the size is a guess", name));
+            add_line(guess, &out->buffers, identifier(arena, name, field->name),
+                     buffer_for(guess, field),
+                     arena_printf(arena, "what %s points to: the size is a guess", name));
 }
 
 /* Returns the argument. */
-static const char *add_object(const struct guess *guess, struct sections *out, const char *name, enum object_kind kind) {
-    static const char *const forms[] = {[OBJECT_TENSOR_MAP] = "tensor_map", [OBJECT_TEXTURE] = "texture", [OBJECT_SURFACE] = "surface"};
+static const char *add_object(const struct guess *guess, struct sections *out, const char *name,
+                              enum object_kind kind) {
+    static const char *const forms[] = {[OBJECT_TENSOR_MAP] = "tensor_map",
+                                        [OBJECT_TEXTURE] = "texture",
+                                        [OBJECT_SURFACE] = "surface"};
     struct arena *arena = guess->arena;
     const char *buffer = identifier(arena, name, "");
-    add_line(guess, &out->buffers, buffer, "{count: 1024 * 1024, type: f32}", arena_printf(arena, "behind %s: the type and sizes are guesses", name));
-    return arena_printf(arena, "{%s: %s, size: [1024, 1024]%s}", forms[kind], buffer, kind == OBJECT_TENSOR_MAP ? ", box: [32, 8]" : "");
+    add_line(guess, &out->buffers, buffer, "{count: 1024 * 1024, type: f32}",
+             arena_printf(arena, "behind %s: the type and sizes are guesses", name));
+    return arena_printf(arena, "{%s: %s, size: [1024, 1024]%s}", forms[kind], buffer,
+                        kind == OBJECT_TENSOR_MAP ? ", box: [32, 8]" : "");
 }
 
 /* Returns what stands for it under `args`. */
-static const char *add_leaf(const struct guess *guess, struct sections *out, const char *name, const struct leaf *leaf, const char *comment) {
-struct arena *arena = guess->arena;
-if (leaf->object)
-return add_object(guess, out, name, leaf->object);
-if (!leaf->type && leaf->fields.count) {
-add_items(guess, out, name, leaf, comment);
-return name;
-}
+static const char *add_leaf(const struct guess *guess, struct sections *out, const char *name,
+                            const struct leaf *leaf, const char *comment) {
+    struct arena *arena = guess->arena;
+    if (leaf->object)
+        return add_object(guess, out, name, leaf->object);
+    if (!leaf->type && leaf->fields.count) {
+        add_items(guess, out, name, leaf, comment);
+        return name;
+    }
     const char *value = leaf->is_pointer ? buffer_for(guess, leaf) : value_for(guess, name, leaf);
     text_printf(leaf->is_pointer ? &out->buffers : &out->params, "  %-30s # %s%s\n",
                 arena_printf(arena, "%s: %s", name, value),
                 unicode_printable(arena, comment, false),
                 leaf->is_pointer && !leaf->type ? ": the type is a guess" : "");
-return name;
+    return name;
 }
 
 static void add_parameter(const struct guess *guess, struct sections *out, size_t index) {
@@ -189,15 +207,15 @@ static void add_parameter(const struct guess *guess, struct sections *out, size_
     const char *name = name_of(arena, guess->kernel, index), *value = name;
     const char *spelling = parameter->spelling ? parameter->spelling : "unknown";
     if (only_leaf(parameter)) {
-value = add_leaf(guess, out, name, only_leaf(parameter), spelling);
-} else if (!parameter->spelling && parameter->bytes == TENSOR_MAP_BYTES) {
-value = add_object(guess, out, name, OBJECT_TENSOR_MAP);
+        value = add_leaf(guess, out, name, only_leaf(parameter), spelling);
+    } else if (!parameter->spelling && parameter->bytes == TENSOR_MAP_BYTES) {
+        value = add_object(guess, out, name, OBJECT_TENSOR_MAP);
     } else {
         struct strings fields = {0};
         FOR_EACH (leaf, parameter->leaves) {
             const char *field = leaf_name(arena, guess->kernel, index, leaf);
-field = add_leaf(guess, out, field, leaf,
-                     arena_printf(arena, "%s of %s", leaf->name, spelling));
+            field = add_leaf(guess, out, field, leaf,
+                             arena_printf(arena, "%s of %s", leaf->name, spelling));
             strings_printf(arena, &fields, "%s: %s", scalar(arena, leaf->name), field);
         }
         value = arena_printf(arena, fields.count ? "{%s}" : "[%s]", text_join(arena, fields, ", "));

@@ -85,8 +85,9 @@ static bool check_axis(struct checker *checker, const struct form *form, const s
 /* In a sweep, each value is a list of what the setting takes elsewhere. */
 static bool check_swept(struct checker *checker, const struct key *key, const struct node *value) {
     const char *subject = arena_printf(checker->arena, "the sweep's \"%s\"", key->name);
-/* Fills may also change together, as a list of mappings. */
-if (!key_sweeps_by_name(key) || (key == &setting_keys[SETTING_FILLS] && value->kind == NODE_LIST))
+    /* Fills may also change together, as a list of mappings. */
+    if (!key_sweeps_by_name(key) ||
+        (key == &setting_keys[SETTING_FILLS] && value->kind == NODE_LIST))
         return check_axis(checker, key->form, value, subject);
     if (value->kind != NODE_MAP)
         return error_at(checker->err, &value->place,

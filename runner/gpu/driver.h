@@ -247,9 +247,9 @@ enum {
 #define DRIVER_OPTIONAL_CALLS(X)                                                                   \
     X(CUresult, cuModuleGetLoadingMode, (int *))                                                   \
     X(CUresult, cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))          \
-        X(CUresult, cuTensorMapEncodeTiled,                                                        \
-          (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *,    \
-           const uint32_t *, int, int, int, int))
+    X(CUresult, cuTensorMapEncodeTiled,                                                            \
+      (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *,        \
+       const uint32_t *, int, int, int, int))
 
 struct driver {
     DRIVER_CALLS(LIBRARY_POINTER)

@@ -100,12 +100,9 @@ static void note_trial(struct arena *arena, struct plan *plan, size_t index,
     plan->only_case.count = shared;
 }
 
-static bool read_trials(struct arena *arena, struct plan *plan, const struct trial_visitor *visitor,
-                        struct error *err) {
+static bool read_trials_from(struct arena *arena, struct plan *plan, struct trial *first,
+                             const struct trial_visitor *visitor, struct error *err) {
     const struct space *space = plan->space;
-    struct trial *first = space_trial(arena, space, space->listed.items[0], TRIAL_WHOLE, err);
-    if (!first)
-        return false;
     /* With no list to make cases, the one case is known by the whole params that all trials share.
      */
     FOR_EACH (param, first->params)
@@ -131,6 +128,16 @@ static bool read_trials(struct arena *arena, struct plan *plan, const struct tri
         if (spec->error)
             return error_input(err, "%s", spec->error->message);
     return true;
+}
+
+static bool read_trials(struct arena *arena, struct plan *plan, const struct trial_visitor *visitor,
+                        struct error *err) {
+    const struct space *space = plan->space;
+    struct arena *scratch = arena_create();
+    struct trial *first = space_trial(scratch, space, space->listed.items[0], TRIAL_WHOLE, err);
+    bool ok = first && read_trials_from(arena, plan, first, visitor, err);
+    arena_destroy(scratch);
+    return ok;
 }
 
 static bool pair_trials(struct plan *plan, struct error *err) {

@@ -179,9 +179,8 @@ static void add_step(struct arena *arena, struct trial *trial, const struct step
     LIST_ADD(arena, trial->steps, *step);
 }
 
-/* Sets `*count` to the steps that it expands to. */
-static bool read_step(struct scope *outer, struct trial *trial, const struct node *node,
-                      int64_t *count) {
+static bool read_step_in(struct scope *outer, struct trial *trial, const struct node *node,
+                         int64_t *count) {
     const struct layer *layer = layer_from(outer->scratch, node, SETTING_KERNEL);
     struct scope scope = scope_over(outer, layers_with(outer->scratch, outer->layers, layer));
     const struct step_reader *reader = find_reader(&scope, node);
@@ -195,6 +194,17 @@ static bool read_step(struct scope *outer, struct trial *trial, const struct nod
     add_step(scope.arena, trial, &step);
     *count = 1;
     return true;
+}
+
+/* Sets `*count` to the steps that it expands to. There may be 100,000, so each frees its scratch.
+ */
+static bool read_step(const struct scope *outer, struct trial *trial, const struct node *node,
+                      int64_t *count) {
+    struct scope scope = *outer;
+    scope.scratch = arena_create();
+    bool ok = read_step_in(&scope, trial, node, count);
+    arena_destroy(scope.scratch);
+    return ok;
 }
 
 static bool read_list(struct scope *scope, struct trial *trial, const struct node *list,
@@ -216,8 +226,11 @@ bool steps_read(struct scope *scope, struct trial *trial) {
     const struct node *steps = layers_value(scope->layers, SETTING_STEPS);
     trial->host_timed = steps || layers_value(scope->layers, SETTING_LAUNCH);
     trial->launches = true;
-    if (steps)
+    if (steps) {
+        trial->steps.capacity = steps->items.count;
+        trial->steps.items = NEW_ARRAY(scope->arena, struct step_spec, steps->items.count);
         return read_list(scope, trial, steps, &trial->settings.steps);
+    }
     struct step_spec step = {.kind = STEP_KERNEL, .place = trial->input_place};
     if (!read_kernel(scope, trial, &step))
         return false;

@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 const char *sweep_label(struct arena *arena, enum setting setting, const struct node *value) {
-    bool sizes = setting == SETTING_BLOCK || setting == SETTING_THREADS || setting == SETTING_GRID || setting == SETTING_CLUSTER;
+    bool sizes = setting == SETTING_BLOCK || setting == SETTING_THREADS ||
+                 setting == SETTING_GRID || setting == SETTING_CLUSTER;
     struct nodes items = node_items(arena, value);
     struct strings texts = {0};
     FOR_EACH (item, items)

@@ -162,7 +162,8 @@ static bool parse_size(const char *text, double *bytes) {
     static const struct {
         const char *name;
         double bytes;
-    } units[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"K", 0x1p10}, {"M", 0x1p20}, {"G", 0x1p30}, {"KB", 1e3}, {"MB", 1e6}, {"GB", 1e9}};
+    } units[] = {{"B", 1},      {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"K", 0x1p10},
+                 {"M", 0x1p20}, {"G", 0x1p30},   {"KB", 1e3},     {"MB", 1e6},     {"GB", 1e9}};
     char *end;
     double amount = strtod(text, &end);
     for (size_t i = 0; end != text && i < COUNT_OF(units); i++)

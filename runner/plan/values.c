@@ -120,12 +120,16 @@ bool values_read_args(struct scope *scope, const struct trial *trial, struct ste
     step->args_in_order = args && args->kind == NODE_LIST;
     if (step->args_in_order) {
         step->place = args->place;
+        step->args = (struct values){.items = NEW_ARRAY(arena, struct value, args->items.count),
+                                     .capacity = args->items.count};
         FOR_EACH (item, args->items)
             if (!read_value(scope, trial, *item, LIST_PUSH(arena, step->args)))
                 return false;
         return true;
     }
     struct entries entries = layers_entries(scope->scratch, scope->layers, SETTING_ARGS);
+    step->args = (struct values){.items = NEW_ARRAY(arena, struct value, entries.count),
+                                 .capacity = entries.count};
     FOR_EACH (entry, entries) {
         struct value *value = LIST_PUSH(arena, step->args);
         value->name = entry->key->text;

@@ -298,7 +298,7 @@ static void suggest_stack(struct server *server) {
     const struct slot *slot = index < server->slots.count ? &server->slots.items[index] : NULL;
     if (fault->status == STATUS_CRASHED && slot && slot->has_open_stack && slot->resident)
         error_format(&fault->error, fault->error.kind, NULL,
-                     "%s. The kernel is recursive, and had %zu bytes of stack; try more, as in "
+                     "%s. If the kernel is recursive, its %zu bytes of stack may be too few; try "
                      "limits: {stack: %zuKiB}",
                      fault->error.message, slot->resident->stack_bytes,
                      slot->resident->stack_bytes < 32768 ? 32 : slot->resident->stack_bytes / 512);

@@ -151,6 +151,26 @@ args: {{map: {{tensor_map: x, type: bf16, size: [16, 4, 2], box: [8, 2, 1], swiz
         map_ = "map type 9 swizzle 3: 16/8/0 4/2/32 2/1/128"
         self.assertLessEqual({"cluster 16 1 1", "attribute 14 1", "limit 0 32768", map_}, set(log))
 
+    def test_a_recursive_kernel_that_crashes_suggests_the_stack(self):
+        rows = self.rows(
+            """
+code: |
+  __device__ __noinline__ int down(int n) { volatile int x = n; return n ? down(n - 1) + x : 0; }
+  extern "C" __global__ void deep_crash1(float *y) { *y = down(*y); }
+  extern "C" __global__ void flat_crash1(float *y) { *y /= y[1]; }
+buffers: {y: 8}
+grid: 1
+sweep: {kernel: [deep_crash1, flat_crash1]}
+""",
+            status=1,
+        )
+        self.assertEqual(["{stack: " in row["message"] for row in rows.values()], [True, False])
+
+    def test_the_heap_is_set_for_a_kernel_that_uses_it(self):
+        self.write("m.cu", 'extern "C" __global__ void k(void **y) { *y = malloc(4); }')
+        text = "buffers: {y: {count: 4, type: u64}}\nlimits: {heap: 64MiB}\n"
+        self.assertIn("limit 2 67108864", self.log(text + "variants: {a: {source: m.cu}}"))
+
     def test_fills_change_one_trial(self):
         self.expect(f"kernel: flat\nbuffers: {{{XY}}}\nfills: {{x: iota}}", range(0, 128, 2))
         for sweep in ("{x: [zeros, iota]}", "[{x: zeros}, {x: iota}]"):
@@ -199,13 +219,9 @@ args: {{map: {{tensor_map: x, type: bf16, size: [16, 4, 2], box: [8, 2, 1], swiz
 
     def test_memory_does_not_grow_as_buffers_times_steps(self):
         buffers = ", ".join(f"b{i}: 64" for i in range(1000))
-        steps = "".join(
-            f"    - {{kernel: flat, args: {{x: b{i % 1000}, y: b{(i + 1) % 1000}}}}}\n"
-            for i in range(10000)
-        )
-        self.write(
-            "e.yaml", f"{START}buffers: {{{buffers}}}\nsteps:\n- repeat: 10\n  steps:\n{steps}"
-        )
+        steps = "[" + ",".join(["flat"] * 97000) + ", {repeat: 3000, steps: [flat]}]"
+        args = "args: {x: b0, y: b999}"
+        self.write("e.yaml", f"{START}buffers: {{{buffers}}}\n{args}\nsteps: {steps}")
         process = self.start("run", "e.yaml", "--no-gpu")
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
