@@ -415,14 +415,21 @@ static const char *label_of(struct arena *arena, const struct kernel *kernel, si
                         kernel->name ? kernel->name : kernel->symbol);
 }
 
+static bool takes_stream(const struct step_spec *spec, const struct parameter *parameter) {
+    return spec->kind == STEP_CALL && text_equal(parameter->spelling, "cudaStream_t");
+}
+
 bool arguments_pack(struct packing *packing, const struct step_spec *spec,
                     const struct kernel *kernel, struct step *step) {
     struct arena *arena = packing->arena;
-    if (spec->args_in_order && spec->args.count != kernel->parameters.count)
-        return error_at(packing->err, &spec->place,
-                        "%s takes %zu arguments, and \"args\" lists %zu",
-                        kernel->name ? kernel->name : kernel->symbol, kernel->parameters.count,
-                        spec->args.count);
+    size_t wanted = 0, taken = 0;
+    FOR_EACH (parameter, kernel->parameters)
+        wanted += !takes_stream(spec, parameter);
+    if (spec->args_in_order && spec->args.count != wanted)
+        return error_at(
+            packing->err, &spec->place, "%s takes %zu arguments%s, and \"args\" lists %zu",
+            kernel->name ? kernel->name : kernel->symbol, wanted,
+            wanted < kernel->parameters.count ? " besides its stream" : "", spec->args.count);
     step->arguments.capacity = kernel->parameters.count;
     step->arguments.items = NEW_ARRAY(arena, struct argument, kernel->parameters.count);
     for (size_t i = 0; i < kernel->parameters.count; i++) {
@@ -437,7 +444,9 @@ bool arguments_pack(struct packing *packing, const struct step_spec *spec,
                             .bytes = arena_alloc(arena, (size_t)parameter->bytes, 1),
                             .argument = LIST_PUSH(arena, step->arguments)};
         slot.argument->bytes = (struct blob){.data = slot.bytes, .size = (size_t)parameter->bytes};
-        if (!(spec->args_in_order ? pack_value(&slot, &spec->args.items[i])
+        slot.argument->is_stream = takes_stream(spec, parameter);
+        if (!slot.argument->is_stream &&
+            !(spec->args_in_order ? pack_value(&slot, &spec->args.items[taken++])
                                   : pack_named(&slot, spec)))
             return false;
     }

@@ -90,6 +90,7 @@ static const struct step_binder {
     [STEP_COPY] = {.pack = pack_transfer, .point = point_transfer, .shares_type = true},
     [STEP_UPLOAD] = {.pack = pack_transfer, .point = point_transfer},
     [STEP_DOWNLOAD] = {.pack = pack_transfer, .point = point_transfer},
+    [STEP_CALL] = {.pack = pack_kernel, .point = point_arguments},
 };
 
 static bool pack_steps(struct packing *packing, struct binding *binding) {
@@ -104,7 +105,8 @@ static bool pack_steps(struct packing *packing, struct binding *binding) {
                               .shape = spec->shape,
                               .buffer = (int64_t)spec->buffer,
                               .target = (int64_t)spec->target,
-                              .pageable = spec->pageable};
+                              .pageable = spec->pageable,
+                              .stream = spec->stream};
         packing->scratch = arena_create();
         bool ok = step_binders[spec->kind].pack(packing, binding, spec, step);
         arena_destroy(packing->scratch);
@@ -228,6 +230,7 @@ static bool finish_trial(struct packing *packing, struct binding *binding,
     launch->mode = trial->settings.launch;
     launch->cache = trial->settings.cache;
     launch->host_timed = trial->host_timed;
+    launch->is_pipeline = trial->is_pipeline;
     launch->stack_bytes = trial->stack_bytes;
     launch->heap_bytes = trial->heap_bytes;
     if (!borrow_items(packing, shared) || !resolve_buffers(packing, binding, shared, positions) ||

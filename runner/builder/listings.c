@@ -28,7 +28,8 @@ struct drafts {
 };
 
 static bool is_built(const struct item *item) {
-    return item->build && item->build->program.image.data;
+    return item->build && item->build->program.image.data &&
+           item->build->program.kind != IMAGE_HOST_LIBRARY;
 }
 
 static int by_interest(const void *a, const void *b) {

@@ -86,8 +86,24 @@ static void warn_of_indentation(struct notifier *notifier, struct items items) {
         }
 }
 
+static void warn_of_timers(struct notifier *notifier, struct items items) {
+    FOR_EACH (item, items) {
+        const struct trial *trial = (*item)->trial;
+        if ((*item)->runnable && trial->launches && trial->host_timed && !trial->is_pipeline) {
+            notify_warning(notifier,
+                           "%s is one kernel, but is timed on the host's clock like the pipelines "
+                           "or calls beside it, which adds some microseconds of launching and "
+                           "waiting. For the GPU's time alone, set measure.timer to device.",
+                           trial->name);
+            return;
+        }
+    }
+}
+
 void mistakes_warn(struct notifier *notifier, struct items items, const struct map *bound,
-                   const struct map *read) {
+                   const struct map *read, enum timer_choice timer) {
+    if (timer == TIMER_CHOICE_AUTO)
+        warn_of_timers(notifier, items);
     warn_of_params(notifier, items, bound, read);
     if (bound)
         warn_of_unused_buffers(notifier, items);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "bind/fit.h"
 #include "builder/mistakes.h"
 #include "inspect/occupancy.h"
 #include "plan/trial_reader.h"
@@ -68,6 +69,7 @@ void outcome_of_build(const struct builder *builder, struct item *item) {
                   locate_failure(builder->arena, item->trial, build->failure));
         return;
     }
+    artifact->jit &= build->kind != IMAGE_HOST_LIBRARY; /* the runtime sees to its PTX */
     if (!artifact->program.image.data)
         describe_program(artifact);
     const struct kernel *only =
@@ -81,7 +83,9 @@ void outcome_of_build(const struct builder *builder, struct item *item) {
                                        (int)builder->device->capability, result->settings.arch);
     else if (!item->trial->launches)
         result->message = "it has no \"threads\" or \"grid\", so it is not run";
-    outcome_of_code(builder, item);
+    /* What a function launches, of its own or a library's, is not known from its build. */
+    if (build->kind != IMAGE_HOST_LIBRARY)
+        outcome_of_code(builder, item);
 }
 
 bool outcome_lacks_variables(const struct item *item) {
@@ -122,7 +126,7 @@ static void describe_binding(struct arena *arena, struct item *item) {
         FOR_EACH (spec, item->trial->symbols)
             is_wanted |=
                 text_equal(spec->name, variable->name) || text_equal(spec->name, variable->symbol);
-        if (!is_wanted)
+        if (!is_wanted || timed->kind == IMAGE_HOST_LIBRARY)
             continue;
         struct variable *kept = LIST_PUSH(arena, signature->variables);
         *kept = *variable;
@@ -139,7 +143,18 @@ static void describe_binding(struct arena *arena, struct item *item) {
 /* Machine code and PTX both name what they need of the driver. A chance match only costs time. */
 static bool can_call_malloc(const struct artifact *artifact) {
     struct blob code = artifact->cubin.size ? artifact->cubin : artifact->job.build->ptx;
-    return code.size && memmem(code.data, code.size, "malloc", strlen("malloc"));
+    return code.size && artifact->program.kind != IMAGE_HOST_LIBRARY &&
+           memmem(code.data, code.size, "malloc", strlen("malloc"));
+}
+
+/* With a GPU, the driver's own word is better. */
+static void refuse_what_cannot_fit(struct builder *builder, struct item *item) {
+    if (builder->has_gpu || !item->binding.trial)
+        return;
+    const char *refusal = fit_refusal(builder->arena, item->build->cubin,
+                                      item->build->program.symbols, &item->binding.launch);
+    if (refusal)
+        item_stop(builder->arena, item, STATUS_LAUNCH_FAILED, refusal);
 }
 
 bool outcome_bind(struct builder *builder, const struct plan *plan, struct items items) {
@@ -157,11 +172,12 @@ bool outcome_bind(struct builder *builder, const struct plan *plan, struct items
                      &bound, builder->err))
         return false;
     mistakes_warn(builder->notifier, items, bindings.count == launching ? &bound : NULL,
-                  &plan->read_params);
+                  &plan->read_params, plan->measure.timer);
     FOR_EACH (each, items) {
         struct trial_settings *settings = &(*each)->result->settings;
         (*each)->binding.launch.uses_heap = (*each)->runnable && can_call_malloc((*each)->build);
         settings->launch_hash = launch_hash(builder->arena, &(*each)->binding.launch);
+        refuse_what_cannot_fit(builder, *each);
     }
     return true;
 }

@@ -17,7 +17,9 @@ static bool translate_from(struct arena *arena, const struct trial *trial, size_
     for (size_t i = first; i < trial->flags.count; i++)
         LIST_ADD(arena, words, trial->flags.items[i].text);
     *flags = (struct flags){0};
-    return flags_translate(arena, words, kind_of(trial), capability, flags, &bad, err) ||
+    return (trial->request.calls.count
+                ? flags_translate_host(arena, words, capability, flags, &bad, err)
+                : flags_translate(arena, words, kind_of(trial), capability, flags, &bad, err)) ||
            error_at(err, &trial->flags.items[first + bad].place, "%s", err->message);
 }
 
@@ -80,12 +82,15 @@ static void assign_probe(struct builder *builder, struct item *item, bool own,
 static const struct compiler *choose_compiler(struct builder *builder, struct map *chosen,
                                               struct item *item) {
     const struct word *wanted = &item->trial->compiler;
-    const struct compiler *compiler = map_get(chosen, wanted->text);
+    bool calls = item->trial->request.calls.count;
+    const char *key = calls ? arena_printf(builder->arena, "call\n%s", wanted->text) : wanted->text;
+    const struct compiler *compiler = map_get(chosen, key);
     if (!compiler)
-        compiler = compilers_choose(builder->arena, builder->compilers, wanted->text,
-                                    builder->device->driver_version, builder->err);
+        compiler = (calls ? compilers_choose_nvcc
+                          : compilers_choose)(builder->arena, builder->compilers, wanted->text,
+                                              builder->device->driver_version, builder->err);
     if (compiler)
-        map_put(chosen, wanted->text, compiler);
+        map_put(chosen, key, compiler);
     else if (builder->err->kind == ERROR_MACHINE)
         item_stop(builder->arena, item, STATUS_SKIPPED, builder->err->message);
     else
@@ -128,13 +133,15 @@ bool trial_builds_make(struct builder *builder, struct items items, bool probes,
     while (timed.count)
         LIST_ADD(builder->arena, pending, timed.items[--timed.count]);
     FOR_EACH (item, items)
-        if (probes && (*item)->build && (*item)->build->job.compiler && (*item)->trial->launches)
+        if (probes && (*item)->build && (*item)->build->job.compiler && (*item)->trial->launches &&
+            !(*item)->trial->request.calls.count)
             assign_probe(builder, *item, (*item)->trial->symbols.count, &pending);
     bool ok = builder_make(builder, pending);
     FOR_EACH (item, items) {
         if ((*item)->build && (*item)->build->job.build)
             outcome_of_build(builder, *item);
-        if (ok && (*item)->runnable && (*item)->probe && outcome_lacks_variables(*item))
+        if (ok && (*item)->build && (*item)->runnable && (*item)->probe &&
+            outcome_lacks_variables(*item))
             assign_probe(builder, *item, true, &later);
     }
     return ok && builder_make(builder, later);

@@ -242,6 +242,7 @@ static bool run_batch(struct run *run, struct items batch) {
     struct engine *engine = run->engine;
     struct builder *builder = &run->builder;
     bool runs = !engine->options.code_only;
+    baselines_order_kernels(run->arena, batch);
     if (!build_batch(run, batch))
         return false;
     if (!engine->options.stay_warm && !engine->options.listings)

@@ -7,6 +7,7 @@
 
 const char *const fill_names[] = {"random", "iota", "permutation", "normal", "zeros", NULL};
 const char *const host_names[] = {"pinned", "pageable", NULL};
+const char *const timer_choice_names[] = {"auto", "device", "host", NULL};
 static const char *const boolean_names[] = {"true", "false", "yes", "no", "on", "off", NULL};
 static const char *const type_names[] = {"i8",  "i16", "i32",  "i64", "u8",   "u16",  "u32", "u64",
                                          "f16", "f32", "bf16", "f64", "e4m3", "e5m2", NULL};
@@ -151,8 +152,11 @@ const struct form measure_form = {
         {"metric", CHOICE(metric_names),
          "What verdicts judge: `run` (default), or `compile`, `load` or `startup`, which set "
          "`startup` to 5 unless it is given."},
+        {"timer", CHOICE(timer_choice_names),
+         "`auto` (default): the host's clock for a case with a pipeline or a call, and else events "
+         "behind the gate. `device`: those events for all. `host`: that clock for all."},
         {"compile_timeout", &text, "The longest that one compile may take. Default: `120s`."},
-        {"compile_memory", &text, "The most that one NVRTC compile may hold. Default: `4GiB`."})};
+        {"compile_memory", &text, "The most that one compile may hold. Default: `4GiB`."})};
 
 static const struct form step = {"step", "a step such as {kernel: name} or {copy: a, to: b}", true,
                                  .keys = setting_keys, .at = AT_STEP};
@@ -187,11 +191,18 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                         "A plain, namespaced or template name: `reduce<float, $BLOCK>`. Optional "
                         "when there is one kernel.",
                         TRIAL | AT_STEP, .group = GROUP_WORK},
+    [SETTING_CALL] = {"call", &text,
+                      "In place of `kernel`: a [host function](host-code.md) in the source, which "
+                      "nvcc builds.",
+                      TRIAL | AT_STEP, .group = GROUP_WORK},
     [SETTING_FLAGS] = {"flags", &texts, "A string or a list, in NVRTC's or nvcc's spelling.", TRIAL,
                        MERGE_ADD},
     [SETTING_DEFINES] = {"defines", &defines, "Macros: `{BLOCK: 16}`. One with no value is 1.",
                          TRIAL, MERGE_ENTRIES},
     [SETTING_INCLUDE] = {"include", &texts, "Folders to search for headers.", TRIAL, MERGE_ADD},
+    [SETTING_LINK] = {"link", &texts,
+                      "More .cu files, objects or libraries: paths, `-lNAME` and `-LFOLDER`.",
+                      TRIAL, MERGE_ADD},
     [SETTING_ARCH] = {"arch", &text,
                       "`native` (default), `sm_XX` for a cubin, or `compute_XX` for PTX that the "
                       "driver compiles. What this GPU cannot run is only compiled.",
@@ -237,8 +248,10 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
                         "`{stack, heap}`: bytes of stack for each thread, and of heap for "
                         "`malloc`, as in `32KiB`.",
                         TRIAL, MERGE_ENTRIES},
-    [SETTING_STEPS] = {"steps", &steps, "A pipeline instead of one kernel; or what `repeat` runs.",
-                       TRIAL | AT_STEP, .group = GROUP_WORK},
+    [SETTING_STEPS] =
+        {"steps", &steps,
+         "A pipeline instead of one kernel; or, in a step, what it groups or repeats.",
+         TRIAL | AT_STEP, .group = GROUP_WORK},
     [SETTING_LAUNCH] = {"launch", CHOICE(launch_mode_names),
                         "`stream` (default), `graph`, or `sync` to wait after every step.", TRIAL},
     [SETTING_LOADING] = {"loading", CHOICE(loading_names),
@@ -280,6 +293,9 @@ const struct key setting_keys[SETTING_COUNT + 1] = {
     [SETTING_HOST] = {"host", CHOICE(host_names),
                       "A transfer's host memory: `pinned` (default) or `pageable`.", AT_STEP},
     [SETTING_REPEAT] = {"repeat", &expression, "How many times to run `steps`.", AT_STEP},
+    [SETTING_PARALLEL] = {"parallel", &steps,
+                          "Steps, or `{steps: ...}`, that each get a stream and are then joined.",
+                          AT_STEP},
 };
 
 const struct key *key_named(const struct key *keys, const char *name) {

@@ -12,9 +12,11 @@ enum setting {
     SETTING_CODE,
     SETTING_MODULE,
     SETTING_KERNEL,
+    SETTING_CALL,
     SETTING_FLAGS,
     SETTING_DEFINES,
     SETTING_INCLUDE,
+    SETTING_LINK,
     SETTING_ARCH,
     SETTING_COMPILER,
     SETTING_PARAMS,
@@ -47,6 +49,7 @@ enum setting {
     SETTING_DOWNLOAD,
     SETTING_HOST,
     SETTING_REPEAT,
+    SETTING_PARALLEL,
     SETTING_COUNT,
 };
 
@@ -84,7 +87,7 @@ struct form {
 extern const struct key setting_keys[SETTING_COUNT + 1];
 extern const struct form experiment_form, buffer_form, fill_form, check_form, measure_form;
 extern const struct form tensor_map_form, texture_form, surface_form;
-extern const char *const fill_names[], *const host_names[];
+extern const char *const fill_names[], *const host_names[], *const timer_choice_names[];
 
 /* NULL when there is none. */
 const struct key *key_named(const struct key *keys, const char *name);

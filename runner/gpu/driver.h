@@ -165,6 +165,7 @@ enum {
     CU_JIT_LOG_VERBOSE = 12,
     CU_JIT_GENERATE_LINE_INFO = 13,
 
+    CU_EVENT_DISABLE_TIMING = 2,
     CU_LIMIT_STACK_SIZE = 0,
     CU_LIMIT_MALLOC_HEAP_SIZE = 2,
     CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3,
@@ -174,6 +175,7 @@ enum {
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_MODULE_EAGER_LOADING = 1,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+    CU_STREAM_DEFAULT = 0,
     CU_STREAM_NON_BLOCKING = 1,
 };
 
@@ -190,6 +192,7 @@ enum {
     X(CUresult, cuDeviceTotalMem_v2, (size_t *, CUdevice))                                         \
     X(CUresult, cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice))                                 \
     X(CUresult, cuCtxSetCurrent, (CUcontext))                                                      \
+    X(CUresult, cuCtxSynchronize, (void))                                                          \
     X(CUresult, cuCtxGetLimit, (size_t *, int))                                                    \
     X(CUresult, cuCtxSetLimit, (int, size_t))                                                      \
     X(CUresult, cuModuleLoadData, (CUmodule *, const void *))                                      \
@@ -228,9 +231,11 @@ enum {
     X(CUresult, cuSurfObjectDestroy, (CUsurfObject))                                               \
     X(CUresult, cuStreamCreate, (CUstream *, unsigned))                                            \
     X(CUresult, cuStreamSynchronize, (CUstream))                                                   \
+    X(CUresult, cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                  \
     X(CUresult, cuStreamBeginCapture_v2, (CUstream, int))                                          \
     X(CUresult, cuStreamEndCapture, (CUstream, CUgraph *))                                         \
     X(CUresult, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long))         \
+    X(CUresult, cuGraphGetNodes, (CUgraph, void *, size_t *))                                      \
     X(CUresult, cuGraphLaunch, (CUgraphExec, CUstream))                                            \
     X(CUresult, cuGraphExecDestroy, (CUgraphExec))                                                 \
     X(CUresult, cuGraphDestroy, (CUgraph))                                                         \

@@ -106,13 +106,31 @@ bool gpu_make_context(struct gpu *gpu) {
 }
 
 bool gpu_wait(struct gpu *gpu) {
-    return CU(gpu, cuStreamSynchronize, gpu->stream);
+    return gpu->has_host_code ? gpu_check(gpu, gpu->cu.cuCtxSynchronize(), "cuCtxSynchronize")
+                              : CU(gpu, cuStreamSynchronize, gpu->stream);
+}
+
+bool gpu_add_streams(struct gpu *gpu, int64_t last) {
+    for (int64_t i = 0; last && i <= last; i++)
+        if (!gpu->joins[i] &&
+            !((!i || CU(gpu, cuStreamCreate, &gpu->side_streams[i], CU_STREAM_DEFAULT)) &&
+              CU(gpu, cuEventCreate, &gpu->joins[i], CU_EVENT_DISABLE_TIMING)))
+            return false;
+    return true;
+}
+
+CUstream gpu_stream(const struct gpu *gpu, int64_t index) {
+    return index ? gpu->side_streams[index] : gpu->stream;
+}
+
+bool gpu_join(struct gpu *gpu, struct join join) {
+    return CU(gpu, cuEventRecord, gpu->joins[join.awaited], gpu_stream(gpu, join.awaited)) &&
+           CU(gpu, cuStreamWaitEvent, gpu_stream(gpu, join.waiting), gpu->joins[join.awaited], 0);
 }
 
 bool gpu_size_heap(struct gpu *gpu, const struct launch *launch) {
     size_t bytes = launch->heap_bytes ? (size_t)launch->heap_bytes : gpu->default_heap_bytes;
-    bool has_loaded = gpu->has_loaded;
-    gpu->has_loaded = true;
+    bool has_loaded = gpu->loads++;
     /* Code that cannot call malloc cannot tell the heap's size. */
     if (!launch->uses_heap)
         return true;
@@ -144,9 +162,11 @@ bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t fir
     return !gpu->fault.bad_input;
 }
 
+/* There is no telling what host code, or a stream that was not joined, has left half done. */
 bool gpu_is_lost(struct gpu *gpu) {
     return !gpu->stream || gpu->fault.status == STATUS_CRASHED || gpu->fault.leaked ||
-           gpu->fault.needs_new_context || gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
+           gpu->fault.needs_new_context || gpu->has_host_code || gpu->joins[0] ||
+           gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
 }
 
 void gpu_begin_run(struct gpu *gpu) {

@@ -31,7 +31,12 @@ struct gpu {
     size_t default_stack_bytes;
     int64_t heap_bytes; /* as the last launch to set it asked; 0 for the default */
     size_t default_heap_bytes;
-    bool has_loaded, heap_is_fixed;
+    size_t loads; /* of trials, so far */
+    bool heap_is_fixed;
+    bool has_host_code; /* which may use any stream, and leave anything behind */
+    /* For `parallel`: the streams from 1 on, and an event for each from 0 on. */
+    CUstream side_streams[MOST_STREAMS];
+    CUevent joins[MOST_STREAMS];
 };
 
 /* Calls the driver; false when that fails. */
@@ -47,7 +52,12 @@ bool gpu_init(struct gpu *gpu, int *device_count);
 bool gpu_describe(struct arena *arena, struct gpu *gpu, int index);
 /* Makes the primary context current, and `stream`. */
 bool gpu_make_context(struct gpu *gpu);
+/* For `stream`; or, with host code about, for every stream. */
 bool gpu_wait(struct gpu *gpu);
+/* Makes sure of the streams up to `last`. */
+bool gpu_add_streams(struct gpu *gpu, int64_t last);
+CUstream gpu_stream(const struct gpu *gpu, int64_t index);
+bool gpu_join(struct gpu *gpu, struct join join);
 /* Comes before the launch's module is loaded. Fails with `fault.needs_new_context` when an earlier
  * trial has fixed the heap at another size. */
 bool gpu_size_heap(struct gpu *gpu, const struct launch *launch);

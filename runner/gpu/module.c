@@ -34,6 +34,11 @@ bool module_open(struct arena *arena, struct gpu *gpu, const struct program *pro
                  struct module *module) {
     *module = (struct module){.functions = NEW_ARRAY(arena, CUfunction, program->symbols.count)};
     uint64_t start_ns = clock_now_ns();
+    if (program->kind == IMAGE_HOST_LIBRARY) {
+        bool ok = host_code_open(arena, gpu, program->image, program->symbols, &module->host);
+        module->load_ns = clock_since_ns(start_ns);
+        return ok;
+    }
     CUresult result = gpu->cu.cuModuleLoadData(&module->handle, program->image.data);
     uint64_t loaded_ns = clock_now_ns();
     size_t found = 0;

@@ -1,7 +1,7 @@
 /* Loading images, and what the driver makes of PTX. */
 #pragma once
 
-#include "gpu/gpu.h"
+#include "gpu/host_code.h"
 
 /* An image, and the kernels that are wanted of it. */
 struct program {
@@ -15,11 +15,12 @@ extern const struct layout program_layout;
 
 struct module {
     CUmodule handle;
-    CUfunction *functions; /* for each symbol */
+    CUfunction *functions;  /* for each symbol */
+    struct host_code *host; /* in place of those two, for a host library */
     double load_ns, lookup_ns;
 };
 
-/* `functions` lives in `arena`. */
+/* `functions` and `host` live in `arena`. */
 bool module_open(struct arena *arena, struct gpu *gpu, const struct program *program,
                  struct module *module);
 void module_close(struct gpu *gpu, struct module *module);

@@ -99,11 +99,9 @@ static bool fit_cluster(struct arena *arena, struct gpu *gpu, CUfunction functio
               CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
-static bool ready_kernel(const struct opening *from, struct ready_step *ready) {
+static bool ready_arguments(const struct opening *from, struct ready_step *ready) {
     struct arena *arena = from->arena;
-    struct gpu *gpu = from->pipeline->gpu;
     const struct step *step = ready->step;
-    ready->function = from->module->functions[step->kernel];
     ready->arguments = NEW_ARRAY(arena, void *, step->arguments.count);
     for (size_t i = 0; i < step->arguments.count; i++) {
         const struct argument *argument = &step->arguments.items[i];
@@ -118,7 +116,23 @@ static bool ready_kernel(const struct opening *from, struct ready_step *ready) {
                 return false;
         ready->arguments[i] = bytes;
     }
-    return fit_threads(gpu, ready->function, &step->shape) &&
+    return true;
+}
+
+static bool ready_call(const struct opening *from, struct ready_step *ready) {
+    ready->host_code = from->module->host[ready->step->kernel];
+    return ready_arguments(from, ready);
+}
+
+static bool ready_kernel(const struct opening *from, struct ready_step *ready) {
+    struct arena *arena = from->arena;
+    struct gpu *gpu = from->pipeline->gpu;
+    const struct step *step = ready->step;
+    const struct module *module = from->module;
+    ready->function = module->functions[step->kernel];
+    if (module->host && !host_code_kernel(gpu, &module->host[step->kernel], &ready->function))
+        return false;
+    return ready_arguments(from, ready) && fit_threads(gpu, ready->function, &step->shape) &&
            fit_shared(gpu, ready->function, &step->shape) &&
            fit_cluster(arena, gpu, ready->function, &step->shape) &&
            (!step->shape.cooperative || fit_cooperative(gpu, ready->function, &step->shape));
@@ -197,7 +211,7 @@ void pipeline_close(struct pipeline *pipeline) {
     *pipeline = (struct pipeline){0};
 }
 
-static bool launch_clusters(struct gpu *gpu, const struct ready_step *ready) {
+static bool launch_clusters(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
     const struct shape *shape = &ready->step->shape;
     CUlaunchAttribute attributes[] __attribute__((aligned(8))) = {
         {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -211,48 +225,56 @@ static bool launch_clusters(struct gpu *gpu, const struct ready_step *ready) {
                              .blockDimY = (unsigned)shape->block[1],
                              .blockDimZ = (unsigned)shape->block[2],
                              .sharedMemBytes = (unsigned)shape->shared,
-                             .hStream = gpu->stream,
+                             .hStream = stream,
                              .attrs = attributes,
                              .numAttrs = shape->cooperative ? 2 : 1};
     return CU(gpu, cuLaunchKernelEx, &config, ready->function, ready->arguments, NULL);
 }
 
-static bool launch_kernel(struct gpu *gpu, const struct ready_step *ready) {
+static bool launch_kernel(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
     const struct shape *shape = &ready->step->shape;
     unsigned gx = (unsigned)shape->grid[0], gy = (unsigned)shape->grid[1],
              gz = (unsigned)shape->grid[2];
     unsigned bx = (unsigned)shape->block[0], by = (unsigned)shape->block[1],
              bz = (unsigned)shape->block[2];
     if (launches_clusters(gpu, shape))
-        return launch_clusters(gpu, ready);
+        return launch_clusters(gpu, ready, stream);
     if (shape->cooperative)
         return CU(gpu, cuLaunchCooperativeKernel, ready->function, gx, gy, gz, bx, by, bz,
-                  (unsigned)shape->shared, gpu->stream, ready->arguments);
+                  (unsigned)shape->shared, stream, ready->arguments);
     return CU(gpu, cuLaunchKernel, ready->function, gx, gy, gz, bx, by, bz, (unsigned)shape->shared,
-              gpu->stream, ready->arguments, NULL);
+              stream, ready->arguments, NULL);
 }
 
-static bool submit_copy(struct gpu *gpu, const struct ready_step *ready) {
-    return CU(gpu, cuMemcpyDtoDAsync_v2, ready->to, ready->from, ready->bytes, gpu->stream);
+static bool submit_copy(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
+    return CU(gpu, cuMemcpyDtoDAsync_v2, ready->to, ready->from, ready->bytes, stream);
 }
 
-static bool submit_upload(struct gpu *gpu, const struct ready_step *ready) {
-    return CU(gpu, cuMemcpyHtoDAsync_v2, ready->to, ready->host, ready->bytes, gpu->stream);
+static bool submit_upload(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
+    return CU(gpu, cuMemcpyHtoDAsync_v2, ready->to, ready->host, ready->bytes, stream);
 }
 
-static bool submit_download(struct gpu *gpu, const struct ready_step *ready) {
-    return CU(gpu, cuMemcpyDtoHAsync_v2, ready->host, ready->from, ready->bytes, gpu->stream);
+static bool submit_download(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
+    return CU(gpu, cuMemcpyDtoHAsync_v2, ready->host, ready->from, ready->bytes, stream);
+}
+
+static bool submit_call(struct gpu *gpu, const struct ready_step *ready, CUstream stream) {
+    for (size_t i = 0; i < ready->step->arguments.count; i++)
+        if (ready->step->arguments.items[i].is_stream)
+            memcpy(ready->arguments[i], (const void *)&stream, sizeof(CUstream));
+    return host_code_call(gpu, &ready->host_code, ready->arguments);
 }
 
 /* A row for each enum step_kind. */
 static const struct step_runner {
     bool (*ready)(const struct opening *from, struct ready_step *ready); /* once, off the clock */
-    bool (*submit)(struct gpu *gpu, const struct ready_step *ready);
+    bool (*submit)(struct gpu *gpu, const struct ready_step *ready, CUstream stream);
 } step_runners[] = {
     [STEP_KERNEL] = {.ready = ready_kernel, .submit = launch_kernel},
     [STEP_COPY] = {.ready = ready_copy, .submit = submit_copy},
     [STEP_UPLOAD] = {.ready = ready_transfer, .submit = submit_upload},
     [STEP_DOWNLOAD] = {.ready = ready_transfer, .submit = submit_download},
+    [STEP_CALL] = {.ready = ready_call, .submit = submit_call},
 };
 
 bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
@@ -265,9 +287,12 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
                            .addresses = addresses};
     *pipeline = (struct pipeline){.gpu = gpu,
                                   .mode = launch->mode,
-                                  .order = order_expand(arena, launch->order),
+                                  .order = order_flatten(arena, launch->order),
+                                  .has_calls = launch_has_calls(launch),
+                                  .has_streams = launch_last_stream(launch),
                                   .graph_build_ns = NAN};
-    if (!objects_open(arena, gpu, launch->objects, addresses, &pipeline->objects))
+    if (!gpu_add_streams(gpu, launch_last_stream(launch)) ||
+        !objects_open(arena, gpu, launch->objects, addresses, &pipeline->objects))
         return false;
     FOR_EACH (step, launch->steps) {
         assert(step->kind < COUNT_OF(step_runners));
@@ -281,13 +306,23 @@ bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *la
 
 bool pipeline_submit_step(const struct pipeline *pipeline, size_t step) {
     const struct ready_step *ready = &pipeline->steps.items[step];
-    return step_runners[ready->step->kind].submit(pipeline->gpu, ready);
+    return step_runners[ready->step->kind].submit(pipeline->gpu, ready, pipeline->gpu->stream);
+}
+
+static bool submit_entry(const struct pipeline *pipeline, struct order_entry entry) {
+    struct gpu *gpu = pipeline->gpu;
+    struct join join;
+    if (order_is_join(entry, &join))
+        return gpu_join(gpu, join);
+    const struct ready_step *ready = &pipeline->steps.items[entry.step];
+    CUstream stream = gpu_stream(gpu, ready->step->stream);
+    return step_runners[ready->step->kind].submit(gpu, ready, stream) &&
+           (pipeline->mode != LAUNCH_SYNC || CU(gpu, cuStreamSynchronize, stream));
 }
 
 static bool submit_steps(const struct pipeline *pipeline) {
-    FOR_EACH (step, pipeline->order)
-        if (!pipeline_submit_step(pipeline, *step) ||
-            (pipeline->mode == LAUNCH_SYNC && !gpu_wait(pipeline->gpu)))
+    FOR_EACH (entry, pipeline->order)
+        if (!submit_entry(pipeline, *entry))
             return false;
     return true;
 }
@@ -298,22 +333,36 @@ bool pipeline_submit(const struct pipeline *pipeline) {
                            : submit_steps(pipeline);
 }
 
-bool pipeline_build_graph(struct pipeline *pipeline) {
+/* Work that a function puts in a stream of its own runs at once, and is in no graph. */
+static bool holds_the_calls(struct gpu *gpu, CUgraph graph) {
+    size_t nodes = 0;
+    return CU(gpu, cuGraphGetNodes, graph, NULL, &nodes) &&
+           (nodes || gpu_fail(gpu, STATUS_LAUNCH_FAILED, "it put nothing in its stream"));
+}
+
+bool pipeline_build_graph(struct pipeline *pipeline, bool has_run) {
     struct gpu *gpu = pipeline->gpu;
-    if (pipeline->mode != LAUNCH_GRAPH)
+    if (pipeline->mode != LAUNCH_GRAPH || pipeline->graph || (pipeline->has_calls && !has_run))
         return true;
     CUgraph graph = NULL;
     uint64_t start_ns = clock_now_ns();
     if (!CU(gpu, cuStreamBeginCapture_v2, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
         return false;
+    gpu_begin_run(gpu); /* host code may hang */
     bool ok = submit_steps(pipeline);
+    *gpu->running_since_ns = 0;
     CUresult ended = gpu->cu.cuStreamEndCapture(gpu->stream, &graph);
     ok = ok && gpu_check(gpu, ended, "cuStreamEndCapture") &&
+         (!pipeline->has_calls || holds_the_calls(gpu, graph)) &&
          CU(gpu, cuGraphInstantiateWithFlags, &pipeline->graph, graph, 0);
     pipeline->graph_build_ns = clock_since_ns(start_ns);
     if (graph)
         gpu->cu.cuGraphDestroy(graph);
-    return ok;
+    return ok || (pipeline->has_calls &&
+                  gpu_fail(gpu, STATUS_LAUNCH_FAILED,
+                           "for a graph, a function must use only the cudaStream_t that it is "
+                           "given, and never wait: %s",
+                           gpu->fault.error.message));
 }
 
 bool pipeline_time(const struct pipeline *pipeline, double *ns, double *submit_ns) {

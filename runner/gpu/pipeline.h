@@ -8,6 +8,7 @@ struct ready_step {
     const struct step *step;
     CUfunction function;
     void **arguments;
+    struct host_code host_code; /* of a call */
     CUdeviceptr from, to;
     void *host;
     size_t bytes;
@@ -27,7 +28,8 @@ struct pipeline {
     enum launch_mode mode;
     LIST(struct ready_step) steps;
     LIST(struct host_copy) hosts;
-    struct indexes order;
+    struct order order; /* flat */
+    bool has_calls, has_streams;
     struct ready_objects objects;
     CUgraphExec graph;
     double graph_build_ns;
@@ -39,8 +41,9 @@ struct pipeline {
 bool pipeline_open(struct arena *arena, struct gpu *gpu, const struct launch *launch,
                    const struct module *module, const CUdeviceptr *addresses,
                    struct pipeline *pipeline);
-/* Captures and instantiates the graph, if its mode has one. */
-bool pipeline_build_graph(struct pipeline *pipeline);
+/* Captures and instantiates the graph, if its mode has one and that has not been done. A library
+ * cannot start up under capture, so with calls it is done only once the pipeline `has_run`. */
+bool pipeline_build_graph(struct pipeline *pipeline, bool has_run);
 /* Gives the host copies their initial contents again. The stream must be idle. */
 void pipeline_restore(const struct pipeline *pipeline);
 /* Has uploads send what lies at these addresses now, one for each of the launch's buffers. */
@@ -49,6 +52,7 @@ void pipeline_close(struct pipeline *pipeline);
 
 /* Submits every step in its mode, without waiting for the last. */
 bool pipeline_submit(const struct pipeline *pipeline);
+/* On the first stream, whichever is its own. */
 bool pipeline_submit_step(const struct pipeline *pipeline, size_t step);
 /* Host time from the first submission to completion, and to the last submission. Surfaces are
  * copied back to their buffers once the clock has stopped. */

@@ -145,7 +145,8 @@ struct resident *resident_open(struct memory *memory, struct heap *heap, int64_t
     if (acquire_buffers(resident) && write_pointers(resident) && add_variables(resident) &&
         pipeline_open(arena, gpu_of(resident), resident->launch, &resident->module, resident->live,
                       &resident->pipeline) &&
-        size_stack(resident) && set_stack(resident) && pipeline_build_graph(&resident->pipeline))
+        size_stack(resident) && set_stack(resident) &&
+        pipeline_build_graph(&resident->pipeline, false))
         return resident;
     resident_close(resident);
     return NULL;
@@ -234,7 +235,8 @@ bool resident_first_launch(struct resident *resident, double *ns) {
     return restore(resident, true) && support_flush(resident->memory->support) && gpu_wait(gpu) &&
            pipeline_time(&resident->pipeline, ns, &submit_ns) &&
            CU(gpu, cuCtxGetLimit, &resident->stack_bytes, CU_LIMIT_STACK_SIZE) &&
-           resident_inspect(resident);
+           resident_inspect(resident) && pipeline_build_graph(&resident->pipeline, true) &&
+           (!resident->pipeline.has_calls || gpu_wait(gpu));
 }
 
 static bool alter(struct support *support, const struct storage *storage, struct inputs inputs) {
@@ -270,9 +272,11 @@ bool resident_load(struct resident *resident, struct inputs inputs) {
            pipeline_set_uploads(&resident->pipeline, resident->live);
 }
 
+/* A function's own streams would not wait for its inputs to be restored. */
 bool resident_launch(struct resident *resident) {
     double ns, submit_ns;
-    return pipeline_time(&resident->pipeline, &ns, &submit_ns);
+    return (!resident->pipeline.has_calls || gpu_wait(gpu_of(resident))) &&
+           pipeline_time(&resident->pipeline, &ns, &submit_ns);
 }
 
 bool resident_execute(struct resident *resident, struct inputs inputs) {

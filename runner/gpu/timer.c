@@ -5,22 +5,26 @@
 enum {
     GATE_LIMIT_NS = 20 * 1000 * 1000,
     GATE_TRIES = 4,
+    /* From opening the gate to the end of the wait takes about 10 µs more than the work. */
+    MOST_UNSEEN_NS = 30 * 1000,
     GRAPH_KERNELS = 200,
     SPIN_NS = 300 * 1000,
     WARM_UP_LIMIT_NS = 200 * 1000 * 1000,
 };
 
-/* What is timed: a pipeline, one step of it, or else one of the support's kernels. */
+/* What is timed: a pipeline, one step of it, or else one of the support's kernels, or nothing. */
 struct work {
     const struct pipeline *pipeline;
     const size_t *step;
     enum support_kernel kernel;
     void **arguments;
+    bool is_nothing;
 };
 
 static bool submit(struct gpu_timer *timer, const struct work *work) {
     if (!work->pipeline)
-        return support_launch_alone(timer->support, work->kernel, work->arguments);
+        return work->is_nothing ||
+               support_launch_alone(timer->support, work->kernel, work->arguments);
     return work->step ? pipeline_submit_step(work->pipeline, *work->step)
                       : pipeline_submit(work->pipeline);
 }
@@ -38,23 +42,33 @@ static bool time_events(struct gpu_timer *timer, const struct work *work, bool g
                      CU(gpu, cuEventRecord, timer->start, gpu->stream) && submit(timer, work) &&
                      CU(gpu, cuEventRecord, timer->stop, gpu->stream);
     gate->opened = ticket;
+    uint64_t opened_ns = clock_now_ns();
+    if (!gpu_end_run(gpu, submitted))
+        return false;
+    double waited_ns = clock_since_ns(opened_ns);
     float ms;
-    if (!gpu_end_run(gpu, submitted) ||
-        !CU(gpu, cuEventElapsedTime, &ms, timer->start, timer->stop))
+    if (!CU(gpu, cuEventElapsedTime, &ms, timer->start, timer->stop))
         return false;
     *ns = gate->timed_out == ticket ? NAN : round((double)ms * 1e6);
+    /* A function whose work outlasts the events, or is not between them at all, has other streams.
+     */
+    if (work->pipeline && work->pipeline->has_calls && !work->step &&
+        (waited_ns > *ns * 1.01 + MOST_UNSEEN_NS || *ns < timer->bare_ns + timer->empty_ns / 2))
+        *ns = NAN;
     /* What a step left in a surface is wanted only after the last, and is not checked then. */
     return !work->pipeline || work->step || objects_store(&work->pipeline->objects);
 }
 
-/* One gate may time out because the host was descheduled; several mean that launches block. */
+/* One gate may time out because the host was descheduled. Several mean that launches block; or,
+ * for a pipeline, that it does, and then `*ns` stays NaN. */
 static bool time_work(struct gpu_timer *timer, const struct work *work, struct resident *prepared,
                       double *ns) {
     for (int tries = 1;; tries++) {
         if ((prepared && !resident_prepare(prepared)) ||
+            (prepared && prepared->pipeline.has_calls && !gpu_wait(timer->support->gpu)) ||
             !time_events(timer, work, timer->kind == TIMER_GATED_EVENTS, ns))
             return false;
-        if (!isnan(*ns))
+        if (!isnan(*ns) || (tries == GATE_TRIES && prepared && prepared->launch->is_pipeline))
             return true;
         if (tries == GATE_TRIES)
             timer->kind = TIMER_EVENTS;
@@ -89,11 +103,13 @@ static bool measure_empty(struct gpu_timer *timer) {
     struct pipeline graph;
     double ns, submit_ns;
     bool ok = pipeline_open(arena, timer->support->gpu, &launch, &module, NULL, &graph) &&
-              pipeline_build_graph(&graph) && pipeline_time(&graph, &ns, &submit_ns);
-    timer->empty_ns = INFINITY;
+              pipeline_build_graph(&graph, false) && pipeline_time(&graph, &ns, &submit_ns);
+    timer->empty_ns = timer->bare_ns = INFINITY;
     for (int i = 0; ok && i < 3; i++) {
         ok = time_work(timer, &(struct work){&graph}, NULL, &ns);
         timer->empty_ns = fmin(timer->empty_ns, ns / GRAPH_KERNELS);
+        ok = ok && time_work(timer, &(struct work){.is_nothing = true}, NULL, &ns);
+        timer->bare_ns = fmin(timer->bare_ns, ns);
     }
     pipeline_close(&graph);
     arena_destroy(arena);
@@ -125,8 +141,9 @@ bool timer_open(struct gpu_timer *timer, struct support *support) {
            timer_warm_clocks(timer, &sm_mhz) && measure_step(timer) && measure_empty(timer);
 }
 
-bool timer_sample(struct gpu_timer *timer, struct resident *resident, struct sample *sample) {
-    if (resident->launch->host_timed)
+bool timer_sample(struct gpu_timer *timer, struct resident *resident, bool on_host,
+                  struct sample *sample) {
+    if (on_host)
         return resident_prepare(resident) && gpu_wait(timer->support->gpu) &&
                pipeline_time(&resident->pipeline, &sample->ns, &sample->submit_ns);
     sample->submit_ns = NAN;
@@ -135,8 +152,9 @@ bool timer_sample(struct gpu_timer *timer, struct resident *resident, struct sam
 
 bool timer_sample_step(struct gpu_timer *timer, const struct pipeline *pipeline, size_t step,
                        double *ns) {
-    /* A pageable transfer holds the host until it is done, so it cannot wait behind a gate. */
-    bool gated = timer->kind == TIMER_GATED_EVENTS && !pipeline->steps.items[step].step->pageable;
+    /* A pageable transfer holds the host until it is done, as a call may, so neither is gated. */
+    const struct step *own = pipeline->steps.items[step].step;
+    bool gated = timer->kind == TIMER_GATED_EVENTS && !own->pageable && own->kind != STEP_CALL;
     return time_events(timer, &(struct work){pipeline, &step}, gated, ns);
 }
 

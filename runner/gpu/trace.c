@@ -12,6 +12,10 @@ enum {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
     RECORD_BUFFER_BYTES = 8 << 20,
     RECORD_TIMES_OFFSET = 16,
+    KERNEL_CORRELATION_OFFSET = 92,
+    KERNEL_NODE_OFFSET = 144,
+    MEMCPY_CORRELATION_OFFSET = 44,
+    MEMCPY_NODE_OFFSET = 64,
     OFFSET_READINGS = 9,
 };
 
@@ -35,6 +39,8 @@ static const struct library_symbol symbols[] = {CUPTI_CALLS(SYMBOL)};
 
 struct step_record {
     uint64_t start_ns, end_ns;
+    uint64_t node;        /* in a graph; these count up in the order of capture */
+    uint32_t correlation; /* with the call that submitted it; these count up too */
 };
 
 /* CUPTI's callbacks take no context, and come on a thread of its own. */
@@ -53,7 +59,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
     *most_records = 0;
 }
 
-/* Records have grown from release to release, but their times have stayed in one place. */
+/* Records have grown from release to release, but what is read here has stayed in its place. */
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                         size_t valid) {
     (void)context, (void)stream, (void)size;
@@ -65,7 +71,13 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
         memcpy(&kind, at, sizeof kind);
         if (kind != CUPTI_ACTIVITY_KIND_MEMCPY && kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             continue;
-        memcpy(&record, at + RECORD_TIMES_OFFSET, sizeof record);
+        bool is_copy = kind == CUPTI_ACTIVITY_KIND_MEMCPY;
+        memcpy(&record, at + RECORD_TIMES_OFFSET, offsetof(struct step_record, node));
+        memcpy(&record.node, at + (is_copy ? MEMCPY_NODE_OFFSET : KERNEL_NODE_OFFSET),
+               sizeof record.node);
+        memcpy(&record.correlation,
+               at + (is_copy ? MEMCPY_CORRELATION_OFFSET : KERNEL_CORRELATION_OFFSET),
+               sizeof record.correlation);
         if (record.start_ns >= tracing.since_ns)
             LIST_ADD(tracing.arena, tracing.records, record);
     }
@@ -131,10 +143,21 @@ static int by_start(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* Leaves the trace empty when the records are not one for each step. */
+static int by_submission(const void *a, const void *b) {
+    const struct step_record *first = a, *second = b;
+    if (first->correlation != second->correlation)
+        return first->correlation < second->correlation ? -1 : 1;
+    return (first->node > second->node) - (first->node < second->node);
+}
+
+/* Leaves the trace empty unless each record's step is known: they are one for each step, or all
+ * come from one call. */
 static bool trace_with_cupti(struct arena *arena, struct resident *resident, struct trace *trace) {
     const struct pipeline *pipeline = &resident->pipeline;
+    struct indexes order = order_expand(arena, resident->launch->order);
     double ns, submit_ns;
+    if (pipeline->has_calls && order.count > 1)
+        return true;
     /* The first execution under CUPTI pays for its set-up. */
     if (!resident_execute(resident, (struct inputs){0}) || !resident_prepare(resident) ||
         !gpu_wait(pipeline->gpu))
@@ -143,13 +166,16 @@ static bool trace_with_cupti(struct arena *arena, struct resident *resident, str
     bool ok = pipeline_time(pipeline, &ns, &submit_ns);
     stop_recording();
     struct step_record *records = tracing.records.items;
-    if (!ok || tracing.records.count != pipeline->order.count)
+    if (!ok || !records || (tracing.records.count != order.count && !pipeline->has_calls))
         return ok;
     qsort(records, tracing.records.count, sizeof *records, by_start);
+    uint64_t first_ns = records[0].start_ns;
+    if (pipeline->has_streams)
+        qsort(records, tracing.records.count, sizeof *records, by_submission);
     for (size_t i = 0; i < tracing.records.count; i++)
         LIST_ADD(arena, trace->spans,
-                 {(int64_t)pipeline->order.items[i],
-                  (double)(records[i].start_ns - records[0].start_ns),
+                 {(int64_t)order.items[pipeline->has_calls ? 0 : i],
+                  (double)(records[i].start_ns - first_ns),
                   (double)(records[i].end_ns - records[i].start_ns)});
     trace->tracer = "cupti";
     return true;
@@ -165,7 +191,8 @@ static bool trace_with_events(struct arena *arena, struct gpu_timer *timer,
     }
     if (!resident_prepare(resident))
         return false;
-    FOR_EACH (step, resident->pipeline.order) {
+    struct indexes order = order_expand(arena, resident->launch->order);
+    FOR_EACH (step, order) {
         if (!timer_sample_step(timer, &resident->pipeline, *step, &ns))
             return false;
         if (isnan(ns)) /* its gate timed out, and a step cannot be run twice */

@@ -50,7 +50,8 @@ static const struct layout object_layout = {
 #define SELF struct argument
 #define HASHED_ARGUMENT FIELD(BLOB, bytes), FIELD_OF(LIST, pointers, pointer_layout)
 static LAYOUT(hashed_argument_layout, HASHED_ARGUMENT);
-static LAYOUT(argument_layout, HASHED_ARGUMENT, FIELD_OF(LIST, handles, handle_layout));
+static LAYOUT(argument_layout, HASHED_ARGUMENT, FIELD_OF(LIST, handles, handle_layout),
+              FIELD(BOOL, is_stream));
 #undef SELF
 
 #define SELF struct step
@@ -60,7 +61,8 @@ static LAYOUT(argument_layout, HASHED_ARGUMENT, FIELD_OF(LIST, handles, handle_l
         FIELD_OF(LIST, arguments, of_arguments), FIELD(INT, buffer), FIELD(INT, target),           \
         FIELD(BOOL, pageable)
 static LAYOUT(hashed_step_layout, HASHED_STEP(hashed_argument_layout));
-static LAYOUT(step_layout, HASHED_STEP(argument_layout), FIELD(SHAPE, shape.cluster));
+static LAYOUT(step_layout, HASHED_STEP(argument_layout), FIELD(SHAPE, shape.cluster),
+              FIELD(INT, stream));
 #undef SELF
 
 #define SELF struct order_entry
@@ -74,7 +76,7 @@ static LAYOUT(order_entry_layout, FIELD(INT, step), FIELD(INT, span), FIELD(INT,
         FIELD(BOOL, host_timed)
 static LAYOUT(hashed_launch_layout, HASHED_LAUNCH(hashed_buffer_layout, hashed_step_layout));
 LAYOUT(launch_layout, HASHED_LAUNCH(buffer_layout, step_layout),
-       FIELD_OF(LIST, variables, buffer_layout), FIELD(BOOL, uses_heap),
+       FIELD_OF(LIST, variables, buffer_layout), FIELD(BOOL, uses_heap), FIELD(BOOL, is_pipeline),
        FIELD_OF(LIST, objects, object_layout), FIELD(INT, stack_bytes), FIELD(INT, heap_bytes));
 #undef SELF
 
@@ -132,6 +134,8 @@ static void pack_fields(struct text *out, const struct buffer *buffer) {
 }
 
 static void pack_step_additions(struct text *out, const struct step *step, size_t index) {
+    if (step->stream)
+        text_printf(out, "stream %zu %" PRId64 ";", index, step->stream);
     if (step->shape.cluster[0]) {
         text_printf(out, "cluster %zu;", index);
         text_append(out, step->shape.cluster, sizeof step->shape.cluster);
@@ -204,17 +208,52 @@ const char *shape_against_cluster_dims(struct arena *arena, const struct shape *
 }
 
 static void expand(struct arena *arena, const struct order_entry *entries, int64_t count,
-                   struct indexes *out) {
+                   struct order *out) {
     for (int64_t at = 0; at < count; at += 1 + entries[at].span) {
         if (!entries[at].span)
-            LIST_ADD(arena, *out, (size_t)entries[at].step);
+            LIST_ADD(arena, *out, entries[at]);
         for (int64_t time = 0; time < entries[at].times; time++)
             expand(arena, entries + at + 1, entries[at].span, out);
     }
 }
 
+struct order order_flatten(struct arena *arena, struct order order) {
+    struct order flat = {0};
+    expand(arena, order.items, (int64_t)order.count, &flat);
+    return flat;
+}
+
 struct indexes order_expand(struct arena *arena, struct order order) {
+    struct arena *scratch = arena_create();
+    struct order flat = order_flatten(scratch, order);
     struct indexes steps = {0};
-    expand(arena, order.items, (int64_t)order.count, &steps);
+    FOR_EACH (entry, flat)
+        if (entry->step >= 0)
+            LIST_ADD(arena, steps, (size_t)entry->step);
+    arena_destroy(scratch);
     return steps;
+}
+
+struct order_entry order_join(struct join join) {
+    return (struct order_entry){.step = -1 - (join.waiting * MOST_STREAMS + join.awaited)};
+}
+
+bool order_is_join(struct order_entry entry, struct join *join) {
+    *join = (struct join){.waiting = (-1 - entry.step) / MOST_STREAMS,
+                          .awaited = (-1 - entry.step) % MOST_STREAMS};
+    return entry.step < 0;
+}
+
+bool launch_has_calls(const struct launch *launch) {
+    FOR_EACH (step, launch->steps)
+        if (step->kind == STEP_CALL)
+            return true;
+    return false;
+}
+
+int64_t launch_last_stream(const struct launch *launch) {
+    int64_t last = 0;
+    FOR_EACH (step, launch->steps)
+        last = step->stream > last ? step->stream : last;
+    return last;
 }

@@ -78,6 +78,7 @@ struct argument {
     struct blob bytes;
     LIST(struct pointer) pointers;
     LIST(struct handle) handles;
+    bool is_stream; /* of a call: it gets the step's */
 };
 
 struct step {
@@ -87,9 +88,13 @@ struct step {
     LIST(struct argument) arguments;
     int64_t buffer, target; /* what a transfer moves, and where a copy goes */
     bool pageable;
+    int64_t stream; /* 0 is the worker's own */
 };
 
-/* Runs `step` once; or, when `span` is not 0, the next `span` entries `times` over. */
+enum { MOST_STREAMS = 32 };
+
+/* Runs `step` once; or, when `span` is not 0, the next `span` entries `times` over. A negative
+ * `step` is from order_join. */
 struct order_entry {
     int64_t step, span, times;
 };
@@ -108,7 +113,8 @@ struct launch {
     struct order order;
     enum launch_mode mode;
     enum warmth cache;
-    bool host_timed; /* as a pipeline, whether or not it has several steps */
+    bool host_timed;  /* as a pipeline, whether or not it has several steps */
+    bool is_pipeline; /* it is more than one kernel launched once, so it may hold up a gate */
     /* The module's variables that a run may change or that have a fill. Only the latter are among
      * `buffers`, and have contents. */
     struct buffers variables;
@@ -146,3 +152,17 @@ const char *shape_against_cluster_dims(struct arena *arena, const struct shape *
                                        const int64_t dims[3]);
 /* The steps' indexes in the order that they run. */
 struct indexes order_expand(struct arena *arena, struct order order);
+/* The same with the joins among them, as entries without a span. */
+struct order order_flatten(struct arena *arena, struct order order);
+
+/* One stream waits for all that another has been given so far. */
+struct join {
+    int64_t waiting, awaited;
+};
+
+struct order_entry order_join(struct join join);
+/* False when the entry is a step. */
+bool order_is_join(struct order_entry entry, struct join *join);
+bool launch_has_calls(const struct launch *launch);
+/* The highest that a step runs on. */
+int64_t launch_last_stream(const struct launch *launch);

@@ -12,7 +12,7 @@ const char *const stopped_names[] = {"precise", "resolution", "max_time", "two_m
 const char *const verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
 const char *const outcome_names[] = {"unchecked", "reference", "identical", "close", "wrong", NULL};
 static const char *const bias_of_names[] = {"value", "magnitude", "update", NULL};
-const char *const step_kind_names[] = {"kernel", "copy", "upload", "download", NULL};
+const char *const step_kind_names[] = {"kernel", "copy", "upload", "download", "call", NULL};
 const char *const phase_names[] = {"init",     "context", "compile",      "load",
                                    "alloc",    "upload",  "first_launch", "second_launch",
                                    "download", "free",    "total",        NULL};
@@ -20,12 +20,12 @@ const char *const phase_names[] = {"init",     "context", "compile",      "load"
 #define SELF struct trial_settings
 LAYOUT(trial_settings_layout, FIELD(STRING, source), FIELD(STRING, module),
        FIELD(STRING, source_hash), FIELD(STRING, kernel), FIELD(STRINGS, flags),
-       FIELD(STRINGS, include), FIELD(VALUES, defines), FIELD(VALUES, params), FIELD(STRING, arch),
-       FIELD(STRING, compiler), FIELD(SHAPE, block), FIELD(SHAPE, grid), FIELD(INT, shared),
-       FIELD(BOOL, cooperative), FIELD(INT, steps), FIELD_OF(ENUM, launch, launch_mode_names),
-       FIELD_OF(ENUM, loading, loading_names), FIELD_OF(ENUM, jit_cache, warmth_names),
-       FIELD_OF(ENUM, cache, warmth_names), FIELD(NUMBER, work_bytes), FIELD(NUMBER, work_flops),
-       FIELD(STRING, launch_hash));
+       FIELD(STRINGS, include), FIELD(STRINGS, link), FIELD(VALUES, defines), FIELD(VALUES, params),
+       FIELD(STRING, arch), FIELD(STRING, compiler), FIELD(SHAPE, block), FIELD(SHAPE, grid),
+       FIELD(INT, shared), FIELD(BOOL, cooperative), FIELD(INT, steps),
+       FIELD_OF(ENUM, launch, launch_mode_names), FIELD_OF(ENUM, loading, loading_names),
+       FIELD_OF(ENUM, jit_cache, warmth_names), FIELD_OF(ENUM, cache, warmth_names),
+       FIELD(NUMBER, work_bytes), FIELD(NUMBER, work_flops), FIELD(STRING, launch_hash));
 #undef SELF
 
 #define SELF struct load_figures
@@ -39,7 +39,7 @@ LAYOUT(first_launch_layout, FIELD(NUMBER, ns));
 
 #define SELF struct step_figures
 static LAYOUT(step_figures_layout, FIELD_REQUIRED(name), FIELD_OF(ENUM, kind, step_kind_names),
-              FIELD(INT, count), FIELD(NUMBER, ns), FIELD(NUMBER, total_ns));
+              FIELD(INT, count), FIELD(NUMBER, ns), FIELD(NUMBER, total_ns), FIELD(INT, stream));
 #undef SELF
 
 #define SELF struct span

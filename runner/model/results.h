@@ -34,7 +34,7 @@ enum outcome {
     OUTCOME_WRONG
 };
 enum bias_of { BIAS_OF_VALUE, BIAS_OF_MAGNITUDE, BIAS_OF_UPDATE };
-enum step_kind { STEP_KERNEL, STEP_COPY, STEP_UPLOAD, STEP_DOWNLOAD };
+enum step_kind { STEP_KERNEL, STEP_COPY, STEP_UPLOAD, STEP_DOWNLOAD, STEP_CALL };
 enum phase {
     PHASE_INIT,
     PHASE_CONTEXT,
@@ -68,8 +68,8 @@ struct trial_settings {
     const char *source; /* the path; NULL for inline code and modules */
     const char *module;
     const char *source_hash; /* of the source, code or module */
-    const char *kernel;      /* a pipeline's kernels are joined with " + " */
-    struct strings flags, include;
+    const char *kernel;      /* a pipeline's kernels and calls are joined with " + " */
+    struct strings flags, include, link;
     struct pairs defines, params;
     const char *arch; /* never "native" */
     const char *compiler;
@@ -101,6 +101,7 @@ struct step_figures {
     enum step_kind kind;
     int64_t count;
     double ns, total_ns; /* the median of one, and the sum of all */
+    int64_t stream;      /* 0 outside `parallel`, and for the first of its items */
 };
 
 /* When a step ran in the traced pass, counted from the start of the first. */

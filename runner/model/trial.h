@@ -88,12 +88,13 @@ struct step_spec {
     enum step_kind kind;
     const char *name; /* "saxpy", "copy a to b"; NULL for the build's only kernel */
     struct place place;
-    size_t kernel; /* an index into the trial's */
+    size_t kernel; /* an index into the trial's kernels, which its calls follow */
     struct shape shape;
     struct values args;
     bool args_in_order;
     size_t buffer, target; /* of a transfer; they differ only for a copy */
     bool pageable;
+    int64_t stream;
 };
 
 #define NO_TRIAL SIZE_MAX
@@ -115,7 +116,8 @@ struct trial {
     struct word compiler;
 
     bool launches;
-    bool host_timed;
+    bool is_pipeline; /* it has `steps`, `launch` or `call` */
+    bool host_timed;  /* as all of its case are */
     struct values params;
     struct buffer_specs buffers, symbols, expected;
     LIST(struct step_spec) steps;
@@ -125,10 +127,13 @@ struct trial {
     double rtol, atol;
 };
 
+enum timer_choice { TIMER_CHOICE_AUTO, TIMER_CHOICE_DEVICE, TIMER_CHOICE_HOST };
+
 struct measure {
     double precision, threshold; /* fractions */
     double max_time_ns, timeout_ns;
     int64_t startup; /* fresh processes a trial */
     enum metric metric;
+    enum timer_choice timer;
     double compile_timeout_ns, compile_memory_bytes;
 };

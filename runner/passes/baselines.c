@@ -2,6 +2,38 @@
 
 #include "analysis/verdict.h"
 
+static bool is_reordering(struct strings own, struct strings base) {
+    bool moved = false;
+    for (size_t i = 0; own.count == base.count && i < own.count; i++) {
+        if (!strings_contain(base, own.items[i]))
+            return false;
+        moved |= !text_equal(own.items[i], base.items[i]);
+    }
+    return moved;
+}
+
+void baselines_order_kernels(struct arena *arena, struct items items) {
+    FOR_EACH (each, items) {
+        struct item *item = *each;
+        if (!item->baseline ||
+            !is_reordering(item->trial->request.kernels, item->baseline->trial->request.kernels))
+            continue;
+        struct trial *trial = NEW(arena, struct trial);
+        *trial = *item->trial;
+        trial->request.kernels = item->baseline->trial->request.kernels;
+        trial->steps.items = NEW_ARRAY(arena, struct step_spec, trial->steps.count);
+        for (size_t i = 0; i < trial->steps.count; i++) {
+            struct step_spec *step = &trial->steps.items[i];
+            *step = item->trial->steps.items[i];
+            for (size_t at = 0; step->kind == STEP_KERNEL && at < trial->request.kernels.count;
+                 at++)
+                if (text_equal(trial->request.kernels.items[at], step->name))
+                    step->kernel = at;
+        }
+        item->trial = trial;
+    }
+}
+
 void baselines_compare_code(struct arena *arena, struct items items, enum metric metric) {
     FOR_EACH (each, items) {
         struct item *item = *each;

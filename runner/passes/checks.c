@@ -11,9 +11,16 @@ static bool is_judged_by_files(const struct item *item) {
     return item->binding.check.expected.count != 0;
 }
 
+static const char *differing_fill(const struct item *item) {
+    return item->reference && !is_judged_by_files(item)
+               ? launch_differing_fill(&item->binding.launch, &item->reference->binding.launch)
+               : NULL;
+}
+
 /* The trial in whose slot the reference for this one is held; NULL when it has none. */
 static struct item *holder_of(struct item *item) {
-    if (!item->trial->checked || !item->trial->launches)
+    if (!item->trial->checked || !item->trial->launches || item->on_gpu->conflict ||
+        differing_fill(item))
         return NULL;
     return is_judged_by_files(item) ? item : item->reference;
 }
@@ -25,13 +32,13 @@ static enum reference_kind kind_of(const struct item *item) {
 static void be_impatient(struct measurer *measurer, const struct item *item) {
     measurer->session->timeout_ns =
         fmin(measurer->measure->timeout_ns,
-             OTHER_INPUTS_PATIENCE_NS + OTHER_INPUTS_SLOWDOWN * item->on_gpu->first_launch_ns);
+             OTHER_INPUTS_PATIENCE_NS + OTHER_INPUTS_SLOWDOWN * item->on_gpu->launch_ns);
 }
 
 static bool try_holding(struct measurer *measurer, struct item *item, enum reference_kind kind) {
     struct session *session = measurer->session;
     struct holding *holding = &item->on_gpu->holdings[kind];
-    bool is_long = 4 * item->on_gpu->first_launch_ns > measurer->measure->max_time_ns;
+    bool is_long = 4 * item->on_gpu->launch_ns > measurer->measure->max_time_ns;
     struct hold_request request = {.slot = item_slot(item),
                                    .kind = kind,
                                    .nudges = holding->is_fragile ? 0
@@ -76,7 +83,7 @@ static bool is_held(const struct measurer *measurer, const struct item *holder,
 static bool gather(struct measurer *measurer, struct item *item, struct item *holder,
                    enum reference_kind kind) {
     const struct session *session = measurer->session;
-    for (bool ok = true; item->runnable;) {
+    for (bool ok = true; item->runnable && !item->on_gpu->conflict;) {
         if (holder && holder->runnable && holder->trial->launches &&
             !is_held(measurer, holder, kind) && !holder->on_gpu->holdings[kind].failed)
             ok = holder->on_gpu->resident == session->epoch
@@ -134,8 +141,8 @@ static bool check_other_inputs(struct measurer *measurer, struct item *item, str
     *other = (struct other_inputs){.mismatches = NAN, .elements = NAN};
     if (!gather(measurer, item, holder, REFERENCE_SIGNED_OUTPUTS))
         return false;
-    if (!item->runnable || !is_held(measurer, holder, REFERENCE_SIGNED_OUTPUTS) ||
-        holding->unusable) {
+    if (!item->runnable || item->on_gpu->conflict ||
+        !is_held(measurer, holder, REFERENCE_SIGNED_OUTPUTS) || holding->unusable) {
         other->reason = arena_printf(measurer->arena, "its reference %s",
                                      holding->unusable ? holding->unusable : "did not run");
         return true;
@@ -179,7 +186,7 @@ bool checks_make_ready(struct measurer *measurer, struct item *item) {
     if (!gather(measurer, item, holder, kind))
         return false;
     evidence->epoch = item->on_gpu->resident;
-    if (!item->runnable || !is_held(measurer, holder, kind) ||
+    if (!item->runnable || item->on_gpu->conflict || !is_held(measurer, holder, kind) ||
         (holder->on_gpu->holdings[kind].unusable && item->reference != item))
         return true;
     struct arena *scratch = arena_create();
@@ -202,14 +209,14 @@ bool checks_finish(struct measurer *measurer, struct item *item) {
     struct recheck_request request = {
         .slot = item_slot(item),
         .launches = CHECKED_LAUNCHES - evidence->launches - evidence->agrees_on_other_inputs,
-        .most_ns = measurer->measure->max_time_ns - item->on_gpu->first_launch_ns};
-    if (!evidence->launches || evidence->failed_launches || item->on_gpu->leaks ||
+        .most_ns = measurer->measure->max_time_ns - item->on_gpu->launch_ns};
+    if (!evidence->launches || evidence->failed_launches || item->on_gpu->is_alone ||
         request.launches <= 0 || request.most_ns <= 0)
         return true;
-    while (item->runnable && !item->on_gpu->leaks && !checks_is_ready(measurer, item))
+    while (item->runnable && !item->on_gpu->is_alone && !checks_is_ready(measurer, item))
         if (!checks_make_ready(measurer, item))
             return false;
-    if (!item->runnable || item->on_gpu->leaks)
+    if (!item->runnable || item->on_gpu->is_alone)
         return true;
     struct arena *scratch = arena_create();
     struct recheck_reply reply;
@@ -267,6 +274,18 @@ static const char *wrong_message(struct arena *arena, const struct check_figures
                         check->failed_launches, check->launches);
 }
 
+static const char *why_unpaired(struct arena *arena, const struct item *item) {
+    if (!item->trial->checked)
+        return "check is off";
+    if (item->on_gpu->conflict)
+        return "it needs a process of its own";
+    if (differing_fill(item))
+        return arena_printf(arena,
+                            "\"fills\" gives it other data in %s than its reference, %s, has",
+                            differing_fill(item), item->reference->trial->name);
+    return "no trial pairs with it as its reference";
+}
+
 static void conclude(struct measurer *measurer, struct item *item) {
     struct arena *arena = measurer->arena;
     struct result *result = item->result;
@@ -299,9 +318,8 @@ static void conclude(struct measurer *measurer, struct item *item) {
     } else if (!holder || objected) {
         check->outcome = OUTCOME_UNCHECKED;
         check->reason =
-            !item->trial->checked ? "check is off"
-            : !holder             ? "no trial pairs with it as its reference"
-            : is_own              ? arena_printf(arena, "it %s", objected)
+            !holder  ? why_unpaired(arena, item)
+            : is_own ? arena_printf(arena, "it %s", objected)
                      : arena_printf(arena, "its reference, %s, %s", check->reference, objected);
     } else if (is_own) {
         check->outcome = OUTCOME_REFERENCE;

@@ -12,10 +12,12 @@ static bool load_in_mode(struct measurer *measurer, struct items items, enum loa
             continue;
         notify_progress(measurer->notifier, "loading %s in a process of its own",
                         (*item)->trial->name);
-        ok = (aside.timeout_ns > 0 ||
-              session_aside(measurer->arena, measurer->device->index, measurer->measure->timeout_ns,
-                            loading, jit_cache == WARMTH_WARM, &aside, measurer->err)) &&
-             loading_time(measurer, &aside, *item) && session_release(&aside, false, measurer->err);
+        ok = aside.timeout_ns > 0 ||
+             session_aside(measurer->arena, measurer->device->index, measurer->measure->timeout_ns,
+                           loading, jit_cache == WARMTH_WARM, &aside, measurer->err);
+        aside.uses_streams = measurer->session->uses_streams;
+        ok = ok && loading_time(measurer, &aside, *item) &&
+             session_release(&aside, false, measurer->err);
     }
     session_end_aside(&aside);
     return ok;
@@ -23,6 +25,7 @@ static bool load_in_mode(struct measurer *measurer, struct items items, enum loa
 
 static bool load_in_modes(struct measurer *measurer, struct items items) {
     return session_release(measurer->session, true, measurer->err) &&
+           load_in_mode(measurer, items, LOADING_LAZY, WARMTH_COLD) &&
            load_in_mode(measurer, items, LOADING_LAZY, WARMTH_WARM) &&
            load_in_mode(measurer, items, LOADING_EAGER, WARMTH_COLD) &&
            load_in_mode(measurer, items, LOADING_EAGER, WARMTH_WARM);

@@ -7,7 +7,7 @@ static void note_leak(struct measurer *measurer, const struct failure *failure) 
         struct item *item = *each;
         if (item_slot(item) != failure->slot || !item->runnable)
             continue;
-        item->on_gpu->leaks = true;
+        item->on_gpu->leaks = item->on_gpu->is_alone = true;
         item->result->message = arena_printf(
             measurer->arena,
             "%s, so each sample came from a new process, and those launches were not checked",
@@ -34,8 +34,10 @@ static enum warmth jit_cache_of(const struct item *item) {
     return item->build->jit ? item->trial->settings.jit_cache : WARMTH_COLD;
 }
 
+/* A library starts up once in a process, so a first call needs a fresh one. */
 bool loading_needs_mode(const struct item *item) {
-    return item->trial->settings.loading != LOADING_LAZY || jit_cache_of(item) != WARMTH_COLD;
+    return item->trial->request.calls.count || item->trial->settings.loading != LOADING_LAZY ||
+           jit_cache_of(item) != WARMTH_COLD;
 }
 
 static struct load_figures **shared_load(const struct item *item) {
@@ -56,12 +58,24 @@ static void record_load(struct measurer *measurer, struct item *item,
 static void record_launch(struct measurer *measurer, struct item *item,
                           const struct load_reply *reply) {
     item->on_gpu->has_launched = true;
-    item->on_gpu->first_launch_ns = reply->first_launch_ns;
+    item->on_gpu->launch_ns =
+        isnan(reply->second_launch_ns) ? reply->first_launch_ns : reply->second_launch_ns;
     item->on_gpu->graph_build_ns = reply->graph_build_ns;
     item->on_gpu->evidence.overrun =
         reply->overrun ? arena_strdup(measurer->arena, reply->overrun) : NULL;
     FOR_EACH (name, reply->changed)
         LIST_ADD(measurer->arena, item->on_gpu->changed, arena_strdup(measurer->arena, *name));
+}
+
+static void note_conflict(struct measurer *measurer, struct item *item, const char *why) {
+    struct gpu_record *record = item->on_gpu;
+    record->conflict = arena_strdup(measurer->arena, why);
+    record->is_alone = true;
+    item->result->message = arena_printf(
+        measurer->arena, "each sample came from a new process, since beside the others %s", why);
+    for (int kind = 0; kind < REFERENCE_KINDS; kind++)
+        record->holdings[kind] =
+            (struct holding){.failed = true, .unusable = "needs a process of its own"};
 }
 
 static bool load(struct measurer *measurer, struct session *session, struct item *item,
@@ -77,9 +91,16 @@ static bool load(struct measurer *measurer, struct session *session, struct item
     struct arena *scratch = arena_create();
     struct load_reply reply;
     struct failure *failure;
-    bool ok = SESSION_CALL(scratch, session, load, &request, &reply, &failure, measurer->err) &&
-              (!failure || loading_fail(measurer, item, failure));
-    item->on_gpu->resident = failure ? 0 : session->epoch;
+    bool ok = SESSION_CALL(scratch, session, load, &request, &reply, &failure, measurer->err);
+    if (ok && failure && failure->needs_new_context) {
+        if (session == measurer->session)
+            note_conflict(measurer, item, failure->message);
+        ok = session_ensure(session, measurer->support, measurer->err) &&
+             SESSION_CALL(scratch, session, load, &request, &reply, &failure, measurer->err);
+        session_close(session);
+    }
+    ok = ok && (!failure || loading_fail(measurer, item, failure));
+    item->on_gpu->resident = failure || !session->started ? 0 : session->epoch;
     if (ok && is_timed && !(failure && failure->leaked))
         record_load(measurer, item, &reply);
     if (ok && !failure && launch && !item->on_gpu->has_launched)
@@ -97,29 +118,32 @@ bool loading_make_resident(struct measurer *measurer, struct item *item) {
 
 bool loading_time(struct measurer *measurer, struct session *session, struct item *item) {
     bool ok = load(measurer, session, item, true);
-    bool met_a_leak = ok && item->runnable && item->on_gpu->resident != session->epoch;
+    bool met_a_leak =
+        ok && item->runnable && item->on_gpu->resident != session->epoch && !item->result->load;
     return met_a_leak ? load(measurer, session, item, true) : ok;
 }
 
-bool loading_sample_alone(struct measurer *measurer, struct item *item, struct turn *turn) {
+bool loading_sample_alone(struct measurer *measurer, struct item *item, bool on_host,
+                          struct turn *turn) {
     struct arena *scratch = arena_create();
     struct session aside;
     struct load_request request = {.slot = item_slot(item),
                                    .program = &item->build->program,
                                    .launch = &item->binding.launch,
-                                   .skips_launch = true};
-    struct round_request round = {.turns = {.items = turn, .count = 1}, .warms_clocks = true};
+                                   .skips_launch = item->on_gpu->leaks};
+    struct round_request round = {
+        .turns = {.items = turn, .count = 1}, .warms_clocks = true, .on_host = on_host};
     struct round_reply reply = {0};
     struct failure *failure = NULL;
     uint64_t start_ns = clock_now_ns();
     *turn = (struct turn){.slot = item_slot(item)};
-    bool ok =
-        session_aside(scratch, measurer->device->index, measurer->measure->timeout_ns, LOADING_LAZY,
-                      false, &aside, measurer->err) &&
-        session_ensure(&aside, measurer->support, measurer->err) &&
-        SESSION_CALL(scratch, &aside, load, &request, &(struct load_reply){0}, &failure,
-                     measurer->err) &&
-        (failure || SESSION_CALL(scratch, &aside, round, &round, &reply, &failure, measurer->err));
+    bool ok = session_aside(scratch, measurer->device->index, measurer->measure->timeout_ns,
+                            LOADING_LAZY, false, &aside, measurer->err);
+    aside.uses_streams = measurer->session->uses_streams;
+    ok = ok && session_ensure(&aside, measurer->support, measurer->err) &&
+         SESSION_CALL(scratch, &aside, load, &request, &(struct load_reply){0}, &failure,
+                      measurer->err) &&
+         (failure || SESSION_CALL(scratch, &aside, round, &round, &reply, &failure, measurer->err));
     session_end_aside(&aside);
     if (ok && failure && failure->leaked)
         item_stop(measurer->arena, item, STATUS_SKIPPED,

@@ -10,7 +10,8 @@ bool loading_make_resident(struct measurer *measurer, struct item *item);
 bool loading_needs_mode(const struct item *item);
 bool loading_time(struct measurer *measurer, struct session *session, struct item *item);
 /* One sample in a new worker, for a trial that leaks. */
-bool loading_sample_alone(struct measurer *measurer, struct item *item, struct turn *turn);
+bool loading_sample_alone(struct measurer *measurer, struct item *item, bool on_host,
+                          struct turn *turn);
 /* Gives the trial the worker's failure as its status; or fails, when the experiment is at fault. A
  * leak only marks the trial that leaked. */
 bool loading_fail(struct measurer *measurer, struct item *item, const struct failure *failure);

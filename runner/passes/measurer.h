@@ -16,6 +16,7 @@ struct measurer {
     uint64_t random;
     size_t repeated_rounds; /* for another process's sake */
     double repeated_ns;
+    const struct trial *ungated; /* the last that events could not time, nor so its case */
     struct notifier *notifier;
     struct error *err;
 };
@@ -46,10 +47,13 @@ struct evidence {
 
 struct gpu_record {
     bool has_launched;
-    bool leaks;        /* device heap, so that each of its samples needs a worker of its own */
-    uint64_t resident; /* the session's epoch in which it was made so */
+    bool leaks;           /* device heap */
+    const char *conflict; /* why it cannot share a worker with the others, or NULL */
+    bool is_alone;        /* for either reason, each of its samples has a worker of its own */
+    uint64_t resident;    /* the session's epoch in which it was made so */
     struct holding holdings[REFERENCE_KINDS];
     struct evidence evidence;
     struct strings changed;
-    double first_launch_ns, graph_build_ns;
+    double launch_ns; /* its first; or, after a library's start-up, its second */
+    double graph_build_ns;
 };

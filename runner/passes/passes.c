@@ -31,6 +31,12 @@ bool passes_run(struct measurer *measurer, struct items batch) {
         (*item)->on_gpu = NEW(measurer->arena, struct gpu_record);
         LIST_ADD(measurer->arena, measurer->items, *item);
         on_gpu |= (*item)->runnable;
+        const struct launch *launch = &(*item)->binding.launch;
+        if ((*item)->runnable && !measurer->session->uses_streams &&
+            (launch_last_stream(launch) || launch_has_calls(launch))) {
+            measurer->session->uses_streams = true;
+            session_close(measurer->session);
+        }
     }
     int lock = -1;
     bool ok = !on_gpu || take_gpu(measurer, &lock);

@@ -60,7 +60,9 @@ static void enter(struct sampling *sampling, struct items own) {
                      {.item = (*item)->baseline, .content = true, .active = true});
     FOR_EACH (sampled, sampling->trials) {
         struct item *baseline = sampled->item->baseline;
-        sampling->host_timed = sampled->item->trial->host_timed;
+        const struct trial *trial = sampled->item->trial, *ungated = sampling->measurer->ungated;
+        sampling->host_timed =
+            trial->host_timed || (ungated && ungated->case_index == trial->case_index);
         if (sampled->own && baseline && baseline != sampled->item)
             sampled->baseline = sampled_of(sampling, item_slot(baseline));
     }
@@ -126,7 +128,7 @@ static struct turns draw_turns(struct arena *arena, struct sampling *sampling) {
     for (size_t i = 0; i < sampling->trials.count + (sampling->host_timed ? 0 : OFFSETS_PER_ROUND);
          i++)
         if (i >= sampling->trials.count || (takes_turn(sampling, &sampling->trials.items[i]) &&
-                                            !sampling->trials.items[i].item->on_gpu->leaks))
+                                            !sampling->trials.items[i].item->on_gpu->is_alone))
             LIST_ADD(arena, order, i);
     random_shuffle(&sampling->measurer->random, order.items, order.count);
     FOR_EACH (at, order)
@@ -179,7 +181,7 @@ static void record_round(struct sampling *sampling, const struct round_reply *re
 static bool gather(struct sampling *sampling, bool *ready) {
     *ready = true;
     FOR_EACH (sampled, sampling->trials) {
-        if (!sampled->active || sampled->item->on_gpu->leaks ||
+        if (!sampled->active || sampled->item->on_gpu->is_alone ||
             checks_is_ready(sampling->measurer, sampled->item))
             continue;
         *ready = false;
@@ -192,13 +194,32 @@ static bool gather(struct sampling *sampling, bool *ready) {
 static bool add_turns_alone(struct arena *arena, struct sampling *sampling, struct turns *turns) {
     FOR_EACH (sampled, sampling->trials) {
         struct turn turn;
-        if (!sampled->item->on_gpu->leaks || !takes_turn(sampling, sampled))
+        if (!sampled->item->on_gpu->is_alone || !takes_turn(sampling, sampled))
             continue;
-        if (!loading_sample_alone(sampling->measurer, sampled->item, &turn))
+        if (!loading_sample_alone(sampling->measurer, sampled->item, sampling->host_timed, &turn))
             return false;
         LIST_ADD(arena, *turns, turn);
     }
     return true;
+}
+
+/* The host's clock can time anything, and times from two clocks cannot be compared. */
+static bool moves_to_host(struct sampling *sampling, struct turns turns) {
+    FOR_EACH (turn, turns) {
+        const struct sampled *sampled = sampled_of(sampling, turn->slot);
+        if (!sampled || !sampled->item->runnable || !isnan(turn->sample.ns))
+            continue;
+        sampling->measurer->ungated = sampled->item->trial;
+        sampling->host_timed = true;
+        start_over(sampling);
+        notify_warning(sampling->measurer->notifier,
+                       "Events cannot time %s, which waits for the GPU, works in streams of its "
+                       "own, or has too many steps to queue. So its case is timed on the host's "
+                       "clock, in spite of measure.timer.",
+                       sampled->item->trial->name);
+        return true;
+    }
+    return false;
 }
 
 static void accept_round(struct sampling *sampling, const struct round_reply *reply,
@@ -207,6 +228,8 @@ static void accept_round(struct sampling *sampling, const struct round_reply *re
     FOR_EACH (turn, reply->turns)
         if (turn->slot != SLOT_OFFSET)
             checks_record(measurer, sampled_of(sampling, turn->slot)->item, &turn->check);
+    if (moves_to_host(sampling, reply->turns))
+        return;
     if (reply->disturbed && measurer->repeated_ns < MOST_REPEATED_NS) {
         measurer->repeated_ns += took_ns;
         measurer->repeated_rounds++;
@@ -220,7 +243,8 @@ static bool run_round(struct sampling *sampling, bool warm_first) {
     struct measurer *measurer = sampling->measurer;
     struct arena *scratch = arena_create();
     struct round_request request = {.turns = draw_turns(scratch, sampling),
-                                    .warms_clocks = warm_first};
+                                    .warms_clocks = warm_first,
+                                    .on_host = sampling->host_timed};
     struct round_reply reply;
     struct failure *failure;
     uint64_t start_ns = clock_now_ns();
@@ -269,9 +293,9 @@ static void report(struct sampling *sampling, const struct sampled *sampled) {
     figures->gb_per_s = settings->work_bytes / figures->ns;
     figures->gflop_per_s = settings->work_flops / figures->ns;
     figures->peak_share = figures->gb_per_s * 1e9 / measurer->device->peak_bytes_per_s;
+    figures->graph_build_ns = item->on_gpu->graph_build_ns;
     if (sampling->host_timed) {
         figures->launch_ns = timing.submit_ns / timing.steps;
-        figures->graph_build_ns = item->on_gpu->graph_build_ns;
     } else {
         figures->offset_ns = round(offset);
         figures->timer_step_ns = sampling->step_ns;

@@ -24,8 +24,11 @@ static struct startup_request request_for(struct measurer *measurer, const struc
                 strings_contain(item->on_gpu->changed, buffer->name))
                 buffer->output = OUTPUT_ALWAYS;
     }
+    /* Host code is built ahead of a program's start, not in it. */
+    bool compiles =
+        !item->trial->request.calls.count || measurer->measure->metric == METRIC_COMPILE;
     return (struct startup_request){.device = item->runnable ? measurer->device->index : -1,
-                                    .compiler = build->job.compiler,
+                                    .compiler = compiles ? build->job.compiler : NULL,
                                     .build = &build->job.request,
                                     .program = &build->program,
                                     .launch = launch};

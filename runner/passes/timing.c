@@ -104,7 +104,6 @@ static struct items next_group(struct measurer *measurer, struct items left) {
 }
 
 /* Trials go with those that share their baseline, so that few baselines run twice. */
-/* Trials go with those that share their baseline, so that few baselines run twice. */
 static bool time_case(struct measurer *measurer, struct items items, size_t before, size_t total,
                       uint64_t *read_ns) {
     qsort(items.items, items.count, sizeof *items.items, by_pairing);

@@ -7,6 +7,21 @@
 
 enum { TIMELINE_SPANS = 2000, SHORT_PASSES = 5, SHORT_NS = 2 * 1000 * 1000 };
 
+static int by_start(const void *a, const void *b) {
+    double first = ((const struct span *)a)->start_ns, second = ((const struct span *)b)->start_ns;
+    return (first > second) - (first < second);
+}
+
+/* The time in which more than one step ran, counted once for each beyond the first. */
+static double overlap_ns(const struct trace *trace) {
+    double sum_ns = 0, end_ns = 0;
+    FOR_EACH (span, trace->spans) {
+        sum_ns += fmax(0, fmin(end_ns - span->start_ns, span->ns));
+        end_ns = fmax(end_ns, span->start_ns + span->ns);
+    }
+    return sum_ns;
+}
+
 static void summarise(struct measurer *measurer, struct arena *scratch, struct item *item,
                       const struct trace *trace) {
     struct run_figures *figures = item->result->run;
@@ -14,7 +29,11 @@ static void summarise(struct measurer *measurer, struct arena *scratch, struct i
     struct indexes order = order_expand(scratch, item->trial->order);
     FOR_EACH (step, item->trial->steps)
         LIST_ADD(measurer->arena, figures->steps,
-                 {step->name ? step->name : item->result->settings.kernel, step->kind});
+                 {.name = step->name ? step->name : item->result->settings.kernel,
+                  .kind = step->kind,
+                  .stream = step->stream});
+    if (trace->spans.count)
+        qsort(trace->spans.items, trace->spans.count, sizeof *trace->spans.items, by_start);
     FOR_EACH (step, order)
         figures->steps.items[*step].count++;
     FOR_EACH (span, trace->spans) {
@@ -26,10 +45,16 @@ static void summarise(struct measurer *measurer, struct arena *scratch, struct i
     figures->busy_ns = 0;
     for (size_t i = 0; i < figures->steps.count; i++) {
         struct step_figures *step = &figures->steps.items[i];
-        step->ns = stats_median(durations[i]);
-        step->total_ns *= (double)step->count / (double)durations[i].count; /* for any it missed */
+        /* A call alone has a span for each thing that it launched. Other steps may miss some. */
+        bool is_whole = order.count == 1 && durations[i].count;
+        step->ns = is_whole ? step->total_ns : stats_median(durations[i]);
+        step->total_ns *= is_whole ? 1 : (double)step->count / (double)durations[i].count;
         figures->busy_ns += step->total_ns;
     }
+    const struct launch *launch = &item->binding.launch;
+    if (launch_last_stream(launch) || launch_has_calls(launch))
+        figures->busy_ns =
+            text_equal(trace->tracer, "cupti") ? figures->busy_ns - overlap_ns(trace) : NAN;
     /* Tracing slows long kernels a little, so `busy_ns` can exceed the untraced time. */
     figures->idle_share = figures->busy_ns > figures->ns ? 0 : 1 - figures->busy_ns / figures->ns;
     figures->tracer = arena_strdup(measurer->arena, trace->tracer);
@@ -85,7 +110,8 @@ static bool trace_all(struct measurer *measurer, struct items items) {
 }
 
 static bool is_timed_pipeline(UNUSED const struct measure *measure, const struct item *item) {
-    return item->runnable && !item->on_gpu->leaks && item->result->run && item->trial->host_timed;
+    return item->runnable && !item->on_gpu->is_alone && item->result->run &&
+           (item->trial->host_timed || item->trial->is_pipeline);
 }
 
 const struct pass tracing_pass = {.wants = is_timed_pipeline, .measure = trace_all};

@@ -68,6 +68,8 @@ bool measure_read(struct scope *scope, struct measure *measure) {
     int metric = node_choice(node_get(node, "metric"), metric_names);
     *measure = measure_defaults;
     measure->metric = metric < 0 ? METRIC_RUN : (enum metric)metric;
+    int timer = node_choice(node_get(node, "timer"), timer_choice_names);
+    measure->timer = timer < 0 ? TIMER_CHOICE_AUTO : (enum timer_choice)timer;
     /* A verdict needs an interval, and an interval two samples. */
     bool judged = measure->metric != METRIC_RUN;
     measure->startup = judged ? DEFAULT_STARTUPS : 0;

@@ -83,8 +83,7 @@ static void note_trial(struct arena *arena, struct plan *plan, size_t index,
     note_data(arena, trial->buffers, &entry->data);
     note_data(arena, trial->symbols, &entry->data);
     note_data(arena, trial->expected, &entry->data);
-    /* Times from two clocks cannot be compared, so one pipeline makes its whole case host-timed. */
-    plan->host_timed[entry->case_index] |= trial->host_timed;
+    plan->has_pipeline[entry->case_index] |= trial->is_pipeline;
     plan->launching += trial->launches;
     if (trial->compiler.text[0] == '/' && !strings_contain(plan->compilers, trial->compiler.text))
         LIST_ADD(arena, plan->compilers, arena_strdup(arena, trial->compiler.text));
@@ -167,7 +166,7 @@ static bool expand(struct planning *planning, struct plan *plan,
     plan->space = space;
     plan->size = space->listed.count;
     plan->entries = NEW_ARRAY(arena, struct plan_entry, plan->size);
-    plan->host_timed = NEW_ARRAY(arena, bool, plan->size);
+    plan->has_pipeline = NEW_ARRAY(arena, bool, plan->size);
     struct scope first = space_scope(arena, arena, space, space->listed.items[0], err);
     return measure_read(&first, &plan->measure) && read_trials(arena, plan, visitor, err) &&
            pair_trials(plan, err);
@@ -197,7 +196,10 @@ static const struct trial *build(struct arena *arena, const struct plan *plan, s
     trial->case_index = entry->case_index;
     trial->baseline = entry->baseline;
     trial->reference = entry->reference;
-    trial->host_timed = plan->host_timed[entry->case_index];
+    /* Times from two clocks cannot be compared, so one pipeline makes its whole case host-timed. */
+    trial->host_timed = plan->measure.timer == TIMER_CHOICE_AUTO
+                            ? plan->has_pipeline[entry->case_index]
+                            : plan->measure.timer == TIMER_CHOICE_HOST;
     if (!trial->case_params.count)
         trial->case_params = plan->only_case;
     return trial;

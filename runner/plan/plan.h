@@ -15,7 +15,7 @@ struct plan {
     const struct space *space;
     size_t size, case_count;
     struct plan_entry *entries; /* each case's are together */
-    bool *host_timed;           /* for each case */
+    bool *has_pipeline;         /* for each case */
     struct pairs only_case;     /* its params, when no list makes cases */
     size_t launching;           /* how many trials launch anything */
     struct strings compilers;   /* those that are given by path */

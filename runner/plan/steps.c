@@ -59,21 +59,37 @@ static bool read_shape(struct scope *scope, struct shape *shape) {
     return read_cluster(scope, shape);
 }
 
+/* Names the step, and finds or adds that name among `names`. */
+static bool read_name(struct scope *scope, const struct node *node, struct strings *names,
+                      struct step_spec *step) {
+    step->place = node->place;
+    step->name = scope_substitute(scope, node);
+    if (!step->name)
+        return false;
+    while (step->kernel < names->count && !text_equal(names->items[step->kernel], step->name))
+        step->kernel++;
+    if (step->kernel == names->count)
+        LIST_ADD(scope->arena, *names, step->name);
+    return true;
+}
+
 static bool read_kernel(struct scope *scope, struct trial *trial, struct step_spec *step) {
-    struct strings *kernels = &trial->request.kernels;
     const struct node *kernel = layers_value(scope->layers, SETTING_KERNEL);
-    if (kernel) {
-        step->place = kernel->place;
-        step->name = scope_substitute(scope, kernel);
-        if (!step->name)
-            return false;
-        while (step->kernel < kernels->count &&
-               !text_equal(kernels->items[step->kernel], step->name))
-            step->kernel++;
-        if (step->kernel == kernels->count)
-            LIST_ADD(scope->arena, *kernels, step->name);
-    }
-    return read_shape(scope, &step->shape) && values_read_args(scope, trial, step);
+    return (!kernel || read_name(scope, kernel, &trial->request.kernels, step)) &&
+           read_shape(scope, &step->shape) && values_read_args(scope, trial, step);
+}
+
+static bool read_call(struct scope *scope, struct trial *trial, const struct node *call,
+                      struct step_spec *step) {
+    if (trial->is_module)
+        return error_at(scope->err, &call->place,
+                        "\"call\" needs \"source\" or \"code\": a module has no host functions");
+    if (trial->symbols.count)
+        return error_at(scope->err, &trial->symbols.items[0].place,
+                        "\"symbols\" cannot reach the variables of a trial with \"call\"; set them "
+                        "in the function, and give that variant \"symbols: null\"");
+    return read_name(scope, call, &trial->request.calls, step) &&
+           values_read_args(scope, trial, step);
 }
 
 /* A step's own settings are the top layer of its scope. */
@@ -116,18 +132,34 @@ static bool read_copy(struct scope *scope, struct trial *trial, const struct nod
     (BIT(BLOCK) | BIT(THREADS) | BIT(GRID) | BIT(SHARED) | BIT(COOPERATIVE) | BIT(CLUSTER) |       \
      BIT(ARGS))
 
-/* A row for each enum step_kind. The last is for `repeat`, which holds steps and is none itself. */
+/* Where a step is being read, and what it comes to. */
+struct cursor {
+    int64_t stream;      /* that it runs on */
+    int64_t free_stream; /* the first that nothing beside it uses */
+    int64_t streams_end; /* set to the first that it leaves unused too */
+    int64_t steps;       /* set to how many it expands to */
+};
+
+typedef bool group_reader(struct scope *scope, struct trial *trial, const struct node *value,
+                          struct cursor *cursor);
+static group_reader read_list, read_repeat, read_parallel;
+
+/* A row for each enum step_kind, and then for what holds steps and is none itself. */
 static const struct step_reader {
     enum setting key; /* whose value `read` gets */
     uint64_t others;  /* the keys that go with it */
     bool (*read)(struct scope *scope, struct trial *trial, const struct node *value,
                  struct step_spec *step);
+    group_reader *read_group;
 } step_readers[] = {
     [STEP_KERNEL] = {.key = SETTING_KERNEL, .others = SHAPE_KEYS, .read = read_launch},
     [STEP_COPY] = {.key = SETTING_COPY, .others = BIT(TO), .read = read_copy},
     [STEP_UPLOAD] = {.key = SETTING_UPLOAD, .others = BIT(HOST), .read = read_transfer},
     [STEP_DOWNLOAD] = {.key = SETTING_DOWNLOAD, .others = BIT(HOST), .read = read_transfer},
-    {.key = SETTING_REPEAT, .others = SHAPE_KEYS | BIT(STEPS)},
+    [STEP_CALL] = {.key = SETTING_CALL, .others = BIT(ARGS), .read = read_call},
+    {.key = SETTING_STEPS, .others = SHAPE_KEYS, .read_group = read_list},
+    {.key = SETTING_PARALLEL, .others = SHAPE_KEYS, .read_group = read_parallel},
+    {.key = SETTING_REPEAT, .others = SHAPE_KEYS | BIT(STEPS), .read_group = read_repeat},
 };
 
 static const struct step_reader *find_reader(struct scope *scope, const struct node *node) {
@@ -148,29 +180,30 @@ static const struct step_reader *find_reader(struct scope *scope, const struct n
             error_at(scope->err, &own(scope, other)->place,
                      "\"%s\" does not go with \"%s\" in one step%s", setting_keys[other].name,
                      setting_keys[reader->key].name,
-                     other == SETTING_KERNEL ? "; write {repeat: N, steps: [{kernel: ...}]}" : "");
+                     reader->key == SETTING_REPEAT &&
+                             (other == SETTING_KERNEL || other == SETTING_CALL ||
+                              other == SETTING_PARALLEL)
+                         ? arena_printf(scope->scratch, "; write {repeat: N, steps: [{%s: ...}]}",
+                                        setting_keys[other].name)
+                         : "");
             return NULL;
         }
     return reader;
 }
 
-static bool read_list(struct scope *scope, struct trial *trial, const struct node *list,
-                      int64_t *count);
-
-static bool read_repeat(struct scope *scope, struct trial *trial, const struct layer *layer,
-                        int64_t *count) {
-    const struct node *repeat = layer->values[SETTING_REPEAT];
+static bool read_repeat(struct scope *scope, struct trial *trial, const struct node *repeat,
+                        struct cursor *cursor) {
     size_t at = trial->order.count;
     int64_t times;
-    if (!node_present(layer->values[SETTING_STEPS]))
+    if (!node_present(own(scope, SETTING_STEPS)))
         return error_at(scope->err, &repeat->place, "\"repeat\" needs \"steps\"");
     LIST_ADD(scope->arena, trial->order, {0});
     if (!scope_integer(scope, repeat, "\"repeat\"", 1, INT64_MAX, &times) ||
-        !read_list(scope, trial, layer->values[SETTING_STEPS], count))
+        !read_list(scope, trial, own(scope, SETTING_STEPS), cursor))
         return false;
     trial->order.items[at] =
         (struct order_entry){.span = (int64_t)(trial->order.count - at - 1), .times = times};
-    *count *= times > LIMIT_STEPS ? LIMIT_STEPS + 1 : times;
+    cursor->steps *= times > LIMIT_STEPS ? LIMIT_STEPS + 1 : times;
     return true;
 }
 
@@ -180,61 +213,99 @@ static void add_step(struct arena *arena, struct trial *trial, const struct step
 }
 
 static bool read_step_in(struct scope *outer, struct trial *trial, const struct node *node,
-                         int64_t *count) {
+                         struct cursor *cursor) {
     const struct layer *layer = layer_from(outer->scratch, node, SETTING_KERNEL);
     struct scope scope = scope_over(outer, layers_with(outer->scratch, outer->layers, layer));
     const struct step_reader *reader = find_reader(&scope, node);
     if (!reader)
         return false;
-    if (!reader->read)
-        return read_repeat(&scope, trial, layer, count);
-    struct step_spec step = {.kind = (enum step_kind)(reader - step_readers), .place = node->place};
+    if (reader->read_group)
+        return reader->read_group(&scope, trial, layer->values[reader->key], cursor);
+    struct step_spec step = {.kind = (enum step_kind)(reader - step_readers),
+                             .place = node->place,
+                             .stream = cursor->stream};
     if (!reader->read(&scope, trial, layer->values[reader->key], &step))
         return false;
     add_step(scope.arena, trial, &step);
-    *count = 1;
+    cursor->steps = 1;
     return true;
 }
 
-/* Sets `*count` to the steps that it expands to. There may be 100,000, so each frees its scratch.
- */
-static bool read_step(const struct scope *outer, struct trial *trial, const struct node *node,
-                      int64_t *count) {
+/* Reads one item of a group, and adds what it comes to to the group's. There may be 100,000, so
+ * each frees its scratch. */
+static bool read_item(const struct scope *outer, struct trial *trial, const struct node *node,
+                      struct cursor item, struct cursor *group) {
     struct scope scope = *outer;
     scope.scratch = arena_create();
-    bool ok = read_step_in(&scope, trial, node, count);
+    item.streams_end = item.free_stream;
+    bool ok = read_step_in(&scope, trial, node, &item);
     arena_destroy(scope.scratch);
-    return ok;
+    group->steps += item.steps;
+    if (item.streams_end > group->streams_end)
+        group->streams_end = item.streams_end;
+    return ok && (group->steps <= LIMIT_STEPS ||
+                  error_at(scope.err, &node->place,
+                           "over the limit of 100,000 steps, counted with repeats expanded"));
 }
 
 static bool read_list(struct scope *scope, struct trial *trial, const struct node *list,
-                      int64_t *count) {
-    *count = 0;
-    FOR_EACH (item, list->items) {
-        int64_t more = 0;
-        if (!read_step(scope, trial, *item, &more))
+                      struct cursor *cursor) {
+    struct cursor each = {.stream = cursor->stream, .free_stream = cursor->free_stream};
+    FOR_EACH (item, list->items)
+        if (!read_item(scope, trial, *item, each, cursor))
             return false;
-        *count += more;
-        if (*count > LIMIT_STEPS)
-            return error_at(scope->err, &(*item)->place,
-                            "over the limit of 100,000 steps, counted with repeats expanded");
+    return cursor->steps || error_at(scope->err, &list->place, "\"steps\" is empty");
+}
+
+/* The first item stays on the stream that it is written in. */
+static bool read_parallel(struct scope *scope, struct trial *trial, const struct node *list,
+                          struct cursor *cursor) {
+    int64_t first = cursor->free_stream, end = first + (int64_t)list->items.count - 1;
+    if (!list->items.count)
+        return error_at(scope->err, &list->place, "\"parallel\" is empty");
+    if (end > MOST_STREAMS)
+        return error_at(scope->err, &list->place, "over the limit of %d streams at once",
+                        MOST_STREAMS);
+    for (int64_t stream = first; stream < end; stream++)
+        LIST_ADD(scope->arena, trial->order,
+                 order_join((struct join){.waiting = stream, .awaited = cursor->stream}));
+    cursor->streams_end = end;
+    for (size_t i = 0; i < list->items.count; i++) {
+        struct cursor each = {.stream = i ? first + (int64_t)i - 1 : cursor->stream,
+                              .free_stream = cursor->streams_end};
+        if (!read_item(scope, trial, list->items.items[i], each, cursor))
+            return false;
     }
-    return *count || error_at(scope->err, &list->place, "\"steps\" is empty");
+    for (int64_t stream = first; stream < end; stream++)
+        LIST_ADD(scope->arena, trial->order,
+                 order_join((struct join){.waiting = cursor->stream, .awaited = stream}));
+    return true;
+}
+
+static bool read_pipeline(struct scope *scope, struct trial *trial, const struct node *steps) {
+    struct cursor cursor = {.free_stream = 1, .streams_end = 1};
+    trial->steps.capacity = steps->items.count;
+    trial->steps.items = NEW_ARRAY(scope->arena, struct step_spec, steps->items.count);
+    if (!read_list(scope, trial, steps, &cursor))
+        return false;
+    trial->settings.steps = cursor.steps;
+    FOR_EACH (step, trial->steps)
+        step->kernel += step->kind == STEP_CALL ? trial->request.kernels.count : 0;
+    return true;
 }
 
 bool steps_read(struct scope *scope, struct trial *trial) {
     const struct node *steps = layers_value(scope->layers, SETTING_STEPS);
-    trial->host_timed = steps || layers_value(scope->layers, SETTING_LAUNCH);
+    const struct node *call = layers_value(scope->layers, SETTING_CALL);
+    trial->is_pipeline = steps || call || layers_value(scope->layers, SETTING_LAUNCH);
+    trial->host_timed = trial->is_pipeline;
     trial->launches = true;
-    if (steps) {
-        trial->steps.capacity = steps->items.count;
-        trial->steps.items = NEW_ARRAY(scope->arena, struct step_spec, steps->items.count);
-        return read_list(scope, trial, steps, &trial->settings.steps);
-    }
-    struct step_spec step = {.kind = STEP_KERNEL, .place = trial->input_place};
-    if (!read_kernel(scope, trial, &step))
+    if (steps)
+        return read_pipeline(scope, trial, steps);
+    struct step_spec step = {.kind = call ? STEP_CALL : STEP_KERNEL, .place = trial->input_place};
+    if (!(call ? read_call(scope, trial, call, &step) : read_kernel(scope, trial, &step)))
         return false;
     add_step(scope->arena, trial, &step);
-    trial->launches = step.shape.grid[0] != 0;
+    trial->launches = call || step.shape.grid[0] != 0;
     return true;
 }

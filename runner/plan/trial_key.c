@@ -99,6 +99,8 @@ static void add_build(struct text *out, const struct trial *trial) {
     FOR_EACH (flag, settings->flags)
         add_string(out, *flag);
     add_string(out, text_join(out->arena, settings->include, "\n"));
+    FOR_EACH (linked, settings->link)
+        add_string(out, *linked);
     struct strings defines = {0};
     FOR_EACH (define, settings->defines)
         LIST_ADD(out->arena, defines,
@@ -115,6 +117,8 @@ static void add_steps(struct text *out, const struct trial *trial) {
         text_append(out, step->shape.grid, sizeof step->shape.grid);
         text_append(out, step->shape.block, sizeof step->shape.block);
         add_values(out, trial, step->args);
+        if (step->stream)
+            ADD_NUMBERS(out, (double)step->stream);
         if (step->shape.cluster[0])
             text_append(out, step->shape.cluster, sizeof step->shape.cluster);
     }

@@ -75,6 +75,49 @@ static bool read_defines_and_include(struct scope *scope, struct trial *trial) {
     return true;
 }
 
+static bool add_linked(struct scope *scope, struct trial *trial, const struct node *node,
+                       const char *word) {
+    struct planning *planning = scope->planning;
+    struct arena *arena = scope->arena;
+    bool is_folder = text_starts(word, "-L");
+    LIST_ADD(arena, trial->settings.link, word);
+    if (*word == '-' && (!word[1] || !word[2] || !(is_folder || word[1] == 'l')))
+        return error_at(scope->err, &node->place,
+                        "\"link\" takes files, -lNAME and -LFOLDER, not \"%s\"; other options go "
+                        "under \"flags\"",
+                        word);
+    if (*word == '-' && !is_folder) {
+        LIST_ADD(arena, trial->request.link, word);
+        return true;
+    }
+    const char *path = experiment_path(arena, planning->experiment, word + (is_folder ? 2 : 0));
+    if (!file_exists(path) || is_folder != file_is_folder(path))
+        return error_at(scope->err, &node->place, "there is no %s %s%s",
+                        is_folder ? "folder" : "file", path,
+                        strpbrk(word, "./") || is_folder
+                            ? ""
+                            : arena_printf(arena, "; a library is written -l%s", word));
+    if (!is_folder && !strings_contain(planning->reads.paths, path))
+        LIST_ADD(planning->arena, planning->reads.paths, arena_strdup(planning->arena, path));
+    LIST_ADD(arena, trial->request.link,
+             arena_printf(arena, "%s%s", is_folder ? "-L" : "", path_absolute(arena, path)));
+    return true;
+}
+
+/* An item that is the name of a file may have spaces in it. Any other is a list of words. */
+static bool read_link(struct scope *scope, struct trial *trial) {
+    struct nodes items = layers_items(scope->scratch, scope->layers, SETTING_LINK);
+    FOR_EACH (item, items) {
+        char *text = arena_strdup(scope->arena, (*item)->text), *rest;
+        const char *path = experiment_path(scope->scratch, scope->planning->experiment, text);
+        const char *gaps = *text && file_exists(path) ? "" : " \t\n";
+        for (char *word = strtok_r(text, gaps, &rest); word; word = strtok_r(NULL, gaps, &rest))
+            if (!add_linked(scope, trial, *item, word))
+                return false;
+    }
+    return true;
+}
+
 static bool read_target(struct scope *scope, struct trial *trial) {
     struct planning *planning = scope->planning;
     const struct node *arch = layers_value(scope->layers, SETTING_ARCH);
@@ -98,7 +141,7 @@ static bool read_target(struct scope *scope, struct trial *trial) {
 /* Options that a ready module cannot obey would give rows that differ only in name. */
 static bool check_module(struct scope *scope, const struct trial *trial) {
     static const enum setting compile_only[] = {SETTING_FLAGS, SETTING_DEFINES, SETTING_INCLUDE,
-                                                SETTING_ARCH, SETTING_COMPILER};
+                                                SETTING_LINK,  SETTING_ARCH,    SETTING_COMPILER};
     size_t own = layers_up_to(scope->layers, SETTING_MODULE).count - 1;
     for (size_t at = own; at < scope->layers.count; at++)
         for (size_t i = 0; i < COUNT_OF(compile_only); i++) {
@@ -197,8 +240,11 @@ static bool read_limits(struct scope *scope, struct trial *trial) {
 
 static void summarise_steps(struct arena *arena, struct trial *trial) {
     struct trial_settings *out = &trial->settings;
-    if (trial->request.kernels.count)
-        out->kernel = text_join(arena, trial->request.kernels, " + ");
+    struct strings names = {0};
+    strings_extend(arena, &names, trial->request.kernels);
+    strings_extend(arena, &names, trial->request.calls);
+    if (names.count)
+        out->kernel = text_join(arena, names, " + ");
     FOR_EACH (step, trial->steps)
         if (step->kind == STEP_KERNEL) {
             memcpy(out->block, step->shape.block, sizeof out->block);
@@ -213,9 +259,9 @@ bool trial_read(struct scope *scope, struct trial *trial) {
     layout_clear(&trial_settings_layout, &trial->settings);
     if (!trial_read_params(scope, trial) || !read_input(scope, trial) ||
         !read_target(scope, trial) ||
-        !(trial->is_module
-              ? check_module(scope, trial)
-              : read_defines_and_include(scope, trial) && flag_words_read(scope, trial)) ||
+        !(trial->is_module ? check_module(scope, trial)
+                           : read_defines_and_include(scope, trial) && read_link(scope, trial) &&
+                                 flag_words_read(scope, trial)) ||
         !read_modes(scope, trial) || !read_limits(scope, trial) || !buffers_read(scope, trial) ||
         !steps_read(scope, trial))
         return false;

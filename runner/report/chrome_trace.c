@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "model/json.h"
+#include "model/launch.h"
 
 bool chrome_trace_has_timeline(const struct results *results) {
     FOR_EACH (result, results->results)
@@ -34,7 +35,15 @@ static void add_spans(struct text *out, const struct run_figures *run, size_t pi
                         ",\n{\"ph\": \"X\", \"name\": %s, \"cat\": \"%s\", \"pid\": %zu, "
                         "\"tid\": %zu, \"ts\": %.3f, \"dur\": %.3f}",
                         names.items[span->step], step_kind_names[run->steps.items[span->step].kind],
-                        pid, tid, span->start_ns / 1000, span->ns / 1000);
+                        pid, tid + (size_t)run->steps.items[span->step].stream,
+                        span->start_ns / 1000, span->ns / 1000);
+}
+
+static int64_t last_stream(const struct run_figures *run) {
+    int64_t last = 0;
+    FOR_EACH (step, run->steps)
+        last = step->stream > last && step->stream < MOST_STREAMS ? step->stream : last;
+    return last;
 }
 
 static const char *track_name(struct arena *arena, const struct result *result) {
@@ -64,6 +73,9 @@ struct blob chrome_trace_write(struct arena *arena, const struct results *result
         }
         add_name(&events, "thread_name", pid, ++tid, track_name(arena, result));
         add_spans(&events, result->run, pid, tid);
+        for (int64_t stream = 1; stream <= last_stream(result->run); stream++)
+            add_name(&events, "thread_name", pid, ++tid,
+                     arena_printf(arena, "%s, stream %d", result->variant, (int)stream));
         previous = result;
     }
     struct text out = {.arena = arena};

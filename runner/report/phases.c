@@ -107,7 +107,7 @@ void phases_add_pipelines(struct arena *arena, struct section *section, struct r
     bool by_events = false;
     FOR_EACH (row, rows) {
         const struct run_figures *run = (*row)->run;
-        if (!run || run->timer != TIMER_HOST)
+        if (!run || (run->timer != TIMER_HOST && !run->steps.count))
             continue;
         table_add_row(arena, table, cell_plain((*row)->variant),
                       cell_plain(launch_mode_names[(*row)->settings.launch]),

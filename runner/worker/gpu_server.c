@@ -133,7 +133,8 @@ static struct load_figures *load_module(struct server *server, const struct load
     if (!module_open(server->scratch, &server->gpu, program, kept))
         return NULL;
     struct module loads[REPEATED_LOADS] = {*kept};
-    size_t count = request->repeats_load ? REPEATED_LOADS : 0;
+    size_t count =
+        request->repeats_load && program->kind != IMAGE_HOST_LIBRARY ? REPEATED_LOADS : 0;
     for (size_t i = 0; i < count; i++) {
         if (!module_open(server->scratch, &server->gpu, program, &loads[i])) {
             module_close(&server->gpu, kept);
@@ -168,6 +169,9 @@ static bool serve_load(struct server *server, const struct load_request *request
         resident_open(&server->memory, &server->heap, request->slot, module, request->launch);
     if (!slot->resident ||
         (!request->skips_launch && !resident_first_launch(slot->resident, &reply->first_launch_ns)))
+        return false;
+    if (!request->skips_launch && slot->resident->pipeline.has_calls &&
+        !resident_first_launch(slot->resident, &reply->second_launch_ns))
         return false;
     reply->graph_build_ns = slot->resident->pipeline.graph_build_ns;
     reply->overrun = resident_overrun(server->scratch, slot->resident);
@@ -227,10 +231,10 @@ static bool serve_recheck(struct server *server, const struct recheck_request *r
     return true;
 }
 
-static bool take_turn(struct server *server, struct turn *turn) {
+static bool take_turn(struct server *server, bool on_host, struct turn *turn) {
     uint64_t start_ns = clock_now_ns();
     struct slot *slot = turn->slot == SLOT_OFFSET ? NULL : enter_slot(server, turn->slot);
-    if (slot ? !timer_sample(&server->timer, slot->resident, &turn->sample) ||
+    if (slot ? !timer_sample(&server->timer, slot->resident, on_host, &turn->sample) ||
                    !check_launch(server, slot, &turn->check)
              : !timer_offset(&server->timer, &turn->sample.ns))
         return false;
@@ -246,7 +250,7 @@ static bool serve_round(struct server *server, const struct round_request *reque
     reply->turns = request->turns;
     FOR_EACH (turn, reply->turns)
         if (!contention_look(&server->contention, false, &reply->disturbed) ||
-            !take_turn(server, turn))
+            !take_turn(server, request->on_host, turn))
             return false;
     reply->timer = server->timer.kind;
     reply->step_ns = server->timer.step_ns;
@@ -268,6 +272,8 @@ static bool serve_trace(struct server *server, const struct trace_request *reque
 
 static bool serve_release(struct server *server, const struct release_request *request,
                           UNUSED struct release_reply *reply) {
+    if (server->gpu.has_host_code)
+        return gpu_fail(&server->gpu, STATUS_SKIPPED, "only a new process is rid of host code");
     memory_sweep(&server->memory); /* what these trials did not use, the next are unlikely to */
     FOR_EACH (slot, server->slots) {
         for (int kind = 0; kind < REFERENCE_KINDS; kind++)

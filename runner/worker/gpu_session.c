@@ -93,9 +93,9 @@ bool session_open(struct session *session, struct error *err) {
     struct arena *arena = arena_create();
     session_close(session);
     struct strings environment = driver_mode_environment(arena, session->mode);
-    /* The worker uses one stream. The usual eight queues only make it slower to start and to end.
-     */
-    LIST_ADD(arena, environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
+    /* For one stream, the usual eight queues only make the worker slower to start and to end. */
+    if (!session->uses_streams)
+        LIST_ADD(arena, environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     bool ok = worker_start(&session->worker, WORKER_GPU, environment, err);
     if (ok)
         send_request(session, REQUEST_describe,

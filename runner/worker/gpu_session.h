@@ -15,8 +15,9 @@ struct session {
     int64_t device;
     struct driver_mode mode;
     double timeout_ns;
-    bool started;   /* the support kernels are loaded */
-    uint64_t epoch; /* changes whenever the worker's slots are emptied; never 0 once opened */
+    bool uses_streams; /* more than one, from the next time that it is opened */
+    bool started;      /* the support kernels are loaded */
+    uint64_t epoch;    /* changes whenever the worker's slots are emptied; never 0 once opened */
 };
 
 /* Changes to the environment that give a worker this mode, and keep it from the user's cache. */

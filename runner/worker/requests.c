@@ -33,7 +33,7 @@ static LAYOUT(load_request_layout, FIELD(INT, slot), FIELD_OF(OBJECT, program, p
 #define SELF struct load_reply
 static LAYOUT(load_reply_layout, FIELD_OF(OBJECT, load, load_figures_layout),
               FIELD(NUMBER, first_launch_ns), FIELD(NUMBER, graph_build_ns),
-              FIELD(STRINGS, changed), FIELD(STRING, overrun));
+              FIELD(NUMBER, second_launch_ns), FIELD(STRINGS, changed), FIELD(STRING, overrun));
 #undef SELF
 
 #define SELF struct hold_request
@@ -71,7 +71,8 @@ static LAYOUT(turn_layout, FIELD(INT, slot), FIELD(RAW, sample),
 #undef SELF
 
 #define SELF struct round_request
-static LAYOUT(round_request_layout, FIELD_OF(LIST, turns, turn_layout), FIELD(BOOL, warms_clocks));
+static LAYOUT(round_request_layout, FIELD_OF(LIST, turns, turn_layout), FIELD(BOOL, warms_clocks),
+              FIELD(BOOL, on_host));
 #undef SELF
 #define SELF struct round_reply
 static LAYOUT(round_reply_layout, FIELD_OF(LIST, turns, turn_layout), FIELD(RAW, timer),

@@ -2,8 +2,8 @@
  * NAME_reply`, each with a layout, and a handler `serve_NAME` in gpu_server.c. */
 #pragma once
 
-#include "gpu/judge.h"
 #include "gpu/trace.h"
+#include "judge/judge.h"
 
 /* Each row: the name, and whether it needs a context. */
 #define GPU_REQUESTS(X)                                                                            \
@@ -57,7 +57,8 @@ struct load_request {
 struct load_reply {
     struct load_figures *load; /* even when the launch fails */
     double first_launch_ns, graph_build_ns;
-    struct strings changed; /* the names of buffers */
+    double second_launch_ns; /* only with calls */
+    struct strings changed;  /* the names of buffers */
     const char *overrun;
 };
 
@@ -116,6 +117,7 @@ struct turns {
 struct round_request {
     struct turns turns;
     bool warms_clocks; /* first */
+    bool on_host;      /* its clock, and not events */
 };
 struct round_reply {
     struct turns turns;

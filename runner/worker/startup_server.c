@@ -105,8 +105,9 @@ static bool first_launch(struct life *life) {
     if (!pipeline_open(life->arena, &life->gpu, life->request.launch, &life->module,
                        life->addresses, &life->pipeline) ||
         !objects_load(&life->pipeline.objects, true) || !gpu_wait(&life->gpu) ||
-        !pipeline_build_graph(&life->pipeline) ||
-        !pipeline_time(&life->pipeline, &life->own_ns, &submit_ns))
+        !pipeline_build_graph(&life->pipeline, false) ||
+        !pipeline_time(&life->pipeline, &life->own_ns, &submit_ns) ||
+        !pipeline_build_graph(&life->pipeline, true))
         return false;
     life->own_ns += fmax(0, life->pipeline.graph_build_ns);
     return true;

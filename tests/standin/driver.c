@@ -45,7 +45,7 @@ struct CUevent_st {
 };
 
 static struct CUfunc_st functions[MOST_FUNCTIONS];
-static struct CUevent_st events[2];
+static struct CUevent_st events[3];
 static uint64_t now_ns, graph_ns, used_bytes;
 static long user_launches, heap_room = 100;
 static bool crashed, hanging, capturing;
@@ -131,6 +131,10 @@ CUresult cuStreamSynchronize(CUstream stream) {
     if (hanging)
         sleep(20);
     return crashed ? ILLEGAL_ADDRESS : 0;
+}
+
+CUresult cuCtxSynchronize(void) {
+    return cuStreamSynchronize(NULL);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
@@ -259,8 +263,10 @@ CALL(cuStreamEndCapture, (CUstream stream, CUgraph *graph), (capturing = false, 
 CALL(cuGraphInstantiateWithFlags, (CUgraphExec *graph, CUgraph g, unsigned long long f), *graph = (CUgraphExec)events)
 CALL(cuGraphLaunch, (CUgraphExec graph, CUstream stream), now_ns += graph_ns)
 CALL(cuGraphExecDestroy, (CUgraphExec graph), )
+CALL(cuGraphGetNodes, (CUgraph graph, void *nodes, size_t *count), *count = 1)
+CALL(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), )
 CALL(cuGraphDestroy, (CUgraph graph), )
-CALL(cuEventCreate, (CUevent *event, unsigned flags), (*event = &events[events[0].ns != 0], events[0].ns = 1))
+CALL(cuEventCreate, (CUevent *event, unsigned flags), (*event = &events[flags ? 2 : events[0].ns != 0], events[0].ns = 1))
 CALL(cuEventRecord, (CUevent event, CUstream stream), event->ns = now_ns += OVERHEAD_NS)
 CALL(cuEventElapsedTime, (float *ms, CUevent start, CUevent stop), *ms = (float)(stop->ns - start->ns) / 1e6F)
 CALL(cuMemGetAllocationGranularity, (size_t *bytes, const CUmemAllocationProp *p, int which), *bytes = 1 << 16)

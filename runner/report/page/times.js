@@ -147,12 +147,20 @@ function phasesSection(view) {
 }
 
 function timelineChart(view, trials) {
-  const rows = trials.map((trial) => {
+  const rows = trials.flatMap((trial) => {
     const { run, settings } = trial.result;
     const spans = run.timeline.filter((span) => run.steps[span.step] && span.ns != null);
     const end = most([0, ...spans.map((span) => span.start_ns + span.ns)]);
     const part = spans.length < settings.steps ? ` (first ${spans.length} steps)` : "";
-    return { spans, end, steps: run.steps, name: rowName(trial, view) + part, value: "" };
+    const streamOf = (step) => step.stream ?? 0;
+    const streams = unique(run.steps.map(streamOf)).sort((a, b) => a - b);
+    return streams.map((stream) => ({
+      spans: spans.filter((span) => streamOf(run.steps[span.step]) === stream),
+      end,
+      steps: run.steps,
+      name: rowName(trial, view) + (streams.length > 1 ? `, stream ${stream}` : "") + part,
+      value: "",
+    }));
   });
   const names = unique(rows.flatMap((row) => row.steps.map((step) => step.name)));
   const zooms = [1, 4, 16, 64];

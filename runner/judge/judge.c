@@ -1,4 +1,4 @@
-#include "gpu/judge.h"
+#include "judge/judge.h"
 
 #include <inttypes.h>
 

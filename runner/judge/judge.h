@@ -1,7 +1,7 @@
 /* Judging a trial's outputs against a reference, on the device. */
 #pragma once
 
-#include "gpu/reference.h"
+#include "judge/reference.h"
 
 /* Of one launch. */
 struct judgement {

@@ -1,4 +1,4 @@
-#include "gpu/tolerance.h"
+#include "judge/tolerance.h"
 
 enum {
     LEAST_IN_CLUSTER = 8,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/resident.h"
-#include "gpu/tolerance.h"
+#include "judge/tolerance.h"
 
 enum reference_kind {
     REFERENCE_OUTPUTS,        /* what a trial writes */

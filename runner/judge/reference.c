@@ -1,4 +1,4 @@
-#include "gpu/reference.h"
+#include "judge/reference.h"
 
 #include <inttypes.h>
 
