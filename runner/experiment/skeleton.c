@@ -204,7 +204,7 @@ static const char *add_leaf(const struct guess *guess, struct sections *out, con
 static void add_parameter(const struct guess *guess, struct sections *out, size_t index) {
     struct arena *arena = guess->arena;
     const struct parameter *parameter = &guess->kernel->parameters.items[index];
-    const char *name = name_of(arena, guess->kernel, index), *value = name;
+    const char *name = name_of(arena, guess->kernel, index), *value = NULL;
     const char *spelling = parameter->spelling ? parameter->spelling : "unknown";
     if (only_leaf(parameter)) {
         value = add_leaf(guess, out, name, only_leaf(parameter), spelling);

@@ -59,7 +59,9 @@ class Launches(harness.Case):
     def setUp(self):
         super().setUp()
         self.write("k.cu", HOST)
-        subprocess.run("cc -x c -shared -fPIC k.cu -o k.so".split(), cwd=self.folder, check=True)
+        subprocess.run(
+            ["cc", "-x", "c", "-shared", "-fPIC", "k.cu", "-o", "k.so"], cwd=self.folder, check=True
+        )
         self.env["STANDIN_KERNELS"] = str(self.folder / "k.so")
         self.env["STANDIN_HOPPER"] = "1"
         self.env["LD_LIBRARY_PATH"] = str(harness.JITSCOPE.parent / "standin")
