@@ -12,8 +12,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ORDER = (
-    "base model expr yaml experiment plan inspect prepare compile bind gpu analysis store worker "
-    "builder passes engine report cli"
+    "base model expr yaml experiment plan inspect prepare compile bind gpu judge analysis store "
+    "worker builder passes engine report cli"
 )
 MOST_MODULES = 20
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]*)"')
