@@ -10,6 +10,7 @@ code: |
 params: {blocks: [16, 4096]}
 buffers: {a: 256 * blocks, b: 256 * blocks}
 grid: blocks
+measure: {timer: device}
 variants:
   one-stream:
     steps: &both [{kernel: iterate, args: {x: a}}, {kernel: iterate, args: {x: b}}]

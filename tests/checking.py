@@ -187,7 +187,10 @@ class Checks:
 
         cases = {
             "a": (product(512, "j"), "reference"),
-            "rounded": (product(512, "j", "(float)(half)((float)x[i * 512 + k] * 1.3f) / 1.3f"), "close"),
+            "rounded": (
+                product(512, "j", "(float)(half)((float)x[i * 512 + k] * 1.3f) / 1.3f"),
+                "close",
+            ),
             "short_one": (product(508, "j"), "biased"),
         }
         x = "{count: 512 * n, fill: random}"

@@ -132,7 +132,7 @@ bool gpu_size_heap(struct gpu *gpu, const struct launch *launch) {
     size_t bytes = launch->heap_bytes ? (size_t)launch->heap_bytes : gpu->default_heap_bytes;
     bool has_loaded = gpu->loads++;
     /* Code that cannot call malloc cannot tell the heap's size. */
-    if (!launch->uses_heap)
+    if (!launch->uses_heap && !(launch->heap_bytes && launch_has_calls(launch)))
         return true;
     if (launch->heap_bytes != gpu->heap_bytes) {
         if (gpu->heap_is_fixed || !CU(gpu, cuCtxSetLimit, CU_LIMIT_MALLOC_HEAP_SIZE, bytes)) {

@@ -241,16 +241,20 @@ bool resident_first_launch(struct resident *resident, double *ns) {
 
 static bool alter(struct support *support, const struct storage *storage, struct inputs inputs) {
     const struct buffer *buffer = storage->buffer;
-    struct pattern normal = {
-        .kind = PATTERN_NORMAL, .type = buffer->type, .seed = buffer->contents.pattern.seed};
+    /* Kernels for eight-bit floats expect numbers that have been scaled to a range. */
+    struct pattern mixed = {.kind = scalar_is_fp8(buffer->type) ? PATTERN_REALS : PATTERN_NORMAL,
+                            .type = buffer->type,
+                            .seed = buffer->contents.pattern.seed,
+                            .low = -1,
+                            .high = 1};
     if (inputs.is_signed && buffer_takes_signed_inputs(buffer) &&
-        !support_fill(support, storage->live, (uint64_t)buffer->count, normal))
+        !support_fill(support, storage->live, (uint64_t)buffer->count, mixed))
         return false;
     for (size_t part = 0; inputs.nudge && storage->region && part < view_parts(buffer); part++) {
         struct view view = view_of(buffer, part, storage->live);
         if (scalar_is_float(view.type) &&
             !support_nudge(support, view, view_count(buffer, part),
-                           pattern_random(normal.seed + part, inputs.nudge)))
+                           pattern_random(mixed.seed + part, inputs.nudge)))
             return false;
     }
     return true;

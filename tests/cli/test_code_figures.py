@@ -105,8 +105,11 @@ class CodeFigures(harness.Case):
         for experiment in experiments:
             # A big sweep is one kernel many times over, so each arch takes a different third.
             is_big = self.jitscope("check", experiment).stdout.count("\n") > 20
+            # A call has no code figures.
+            no_calls = ["--set", "variants.cublas={kernel: naive}"]
             for number, arch in enumerate(ARCHS, 1):
                 part = ["--shard", f"{number}/{len(ARCHS)}"] if is_big else []
+                part += no_calls if "call:" in experiment.read_text() else []
                 self.build(experiment, "--set", f"arch={arch}", *part)
         self.check_instructions()
         archs = Counter(code["arch"] for _, code, _ in self.builds.values())

@@ -114,7 +114,7 @@ def call_checks(text):
 
 
 def record_checks(text):
-    """Where the times are, in the newest version of each record that is read."""
+    """Where the times and numbers are, in the newest version of each record that is read."""
     for offset in re.findall(r"\bRECORD_TIMES_OFFSET = (\w+)", text):
         header = find_header("cupti_activity.h").read_text()
         for kind in ("CUpti_ActivityKernel", "CUpti_ActivityMemcpy"):
@@ -126,6 +126,10 @@ def record_checks(text):
             ):
                 same = f"offsetof({record}, {field}) == {at} && sizeof({record}::{field}) == {size}"
                 yield f'static_assert({same}, "{kind}.{field}");'
+            for name, field in (("CORRELATION", "correlationId"), ("NODE", "graphNodeId")):
+                short = kind.removeprefix("CUpti_Activity").upper()
+                for at in re.findall(rf"\b{short}_{name}_OFFSET = (\w+)", text):
+                    yield f'static_assert(offsetof({record}, {field}) == {at}, "{kind}.{field}");'
 
 
 def checks(texts):

@@ -25,7 +25,11 @@ class Documents(harness.Case):
         self.assertGreaterEqual(len(LESSONS), 12)
         for lesson in LESSONS:
             with self.subTest(lesson.name):
-                self.assertIn("?", self.document(lesson, "--no-gpu")["experiment"]["about"])
+                document = self.document(lesson, "--no-gpu", status=None)
+                self.assertIn("?", document["experiment"]["about"])
+                for row in document["results"]:
+                    lacks_cublas = "cublas_v2.h" in (row["message"] or "")
+                    self.assertTrue(row["status"] in ("compiled", "skipped") or lacks_cublas, row)
                 self.assertIn(lesson.name, course)
 
     def test_every_yaml_example_compiles_and_binds(self):

@@ -136,11 +136,13 @@ code: |
   }
   __global__ void plain(int depth, int *y) { *y = depth; }
   __global__ void deep(int depth, int *y) { *y = down(depth); }
+  #ifdef BIG
   __global__ void big(int depth, int *y) {
     volatile char *room = (char *)malloc(32 << 20);
     *y = room ? room[0] = 1, depth : -1;
     free((void *)room);
   }
+  #endif
 params: {depth: 200}
 buffers: {y: 1}
 grid: 1
@@ -148,7 +150,7 @@ block: 1
 measure: {max_time: 20ms}
 variants:
   reference: {kernel: plain}
-  right-heap: {kernel: big, limits: {heap: 128MiB}}
+  right-heap: {kernel: big, flags: -DBIG, limits: {heap: 128MiB}}
   right-deep: {kernel: deep, limits: {stack: 32KiB}}
   wrong-shallow: {kernel: deep}
 """
