@@ -1,5 +1,5 @@
-"""Tests of the output checks. Their kernels are C as well as CUDA, and run on one thread, so the same
-tests run on a GPU and against the stand-in driver."""
+"""Tests of the output checks. Their kernels are C as well as CUDA, and run on one thread, so the
+same tests run on a GPU and against the stand-in driver."""
 
 import re
 import statistics
@@ -187,7 +187,10 @@ class Checks:
 
         cases = {
             "a": (product(512, "j"), "reference"),
-            "rounded": (product(512, "j", "(float)(half)((float)x[i * 512 + k] * 1.3f) / 1.3f"), "close"),
+            "rounded": (
+                product(512, "j", "(float)(half)((float)x[i * 512 + k] * 1.3f) / 1.3f"),
+                "close",
+            ),
             "short_one": (product(508, "j"), "biased"),
         }
         x = "{count: 512 * n, fill: random}"
@@ -226,7 +229,8 @@ class Checks:
         self.hold({"a": (tame, "reference"), "b": (wild, "other-inputs"), "c": (tame, "identical")})
 
     def test_a_hang_on_nudged_inputs_is_no_fault_either(self):
-        body = "EACH { for (volatile long long k = 0; x[i] != 2 && k < 4000000000LL; k += 1) {} y[i] = i; }"
+        wait = "for (volatile long long k = 0; x[i] != 2 && k < 4000000000LL; k += 1) {}"
+        body = "EACH { " + wait + " y[i] = i; }"
         cases = {"a": (body, "reference"), "b": ("EACH y[i] = i;", "identical")}
         self.hold(cases, x="{count: n, fill: 2}", n=4)
 

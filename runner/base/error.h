@@ -10,7 +10,7 @@ enum error_kind {
 };
 
 /* For a caller that must tell one cause from the others. */
-enum error_code { ERROR_OTHER, ERROR_NOT_FOUND };
+enum error_code { ERROR_OTHER, ERROR_NOT_FOUND, ERROR_NAME_A_KERNEL };
 
 struct error {
     enum error_kind kind;

@@ -60,7 +60,7 @@ static enum exit_status init(const struct arguments *arguments) {
     struct engine *engine = engine_create(&(struct engine_options){.no_gpu = true});
     bool ok = engine_signature(engine, arena, request, &signature, &err);
     engine_destroy(engine);
-    if (!ok && strstr(err.message, "`kernel: "))
+    if (!ok && err.code == ERROR_NAME_A_KERNEL)
         error_input(&err, "%s; init takes that as --kernel", err.message);
     if (!ok)
         return console_fail(&err);

@@ -78,6 +78,7 @@ static const char *example_instance(const struct compilation *compilation, const
 
 static bool ask_for_instance(const struct compilation *compilation, const char *name,
                              const char *head, struct error *err) {
+    compilation->build->asks_for_kernel = true;
     return error_input(err,
                        "%s: the kernel %s is a template (%s) that nothing instantiates; give its "
                        "arguments, as in `kernel: %s`",
@@ -171,7 +172,8 @@ bool kernels_explain_name(const struct compilation *compilation, const struct di
     if (head)
         return error_input(err, "%s: \"%s\" is no instance of the kernel %s %s: %s",
                            compilation->request->name, wanted, head, bare, error->message);
-    if (namesakes > 1 && strings_contain(names, wanted))
+    compilation->build->asks_for_kernel = namesakes > 1 && strings_contain(names, wanted);
+    if (compilation->build->asks_for_kernel)
         return error_input(err,
                            "%s: %zu kernels are called \"%s\"; choose one by its parameters, as "
                            "in `kernel: (void (*)(int, float *))%s`",

@@ -370,8 +370,11 @@ bool engine_signature(struct engine *engine, struct arena *arena, struct build_r
         build = build_alone(&builder, compiler, &request);
     if (!build)
         return false;
-    if (build->failure)
-        return error_input(err, "%s", build->failure);
+    if (build->failure) {
+        error_format(err, ERROR_INPUT, NULL, "%s", build->failure);
+        err->code = build->asks_for_kernel ? ERROR_NAME_A_KERNEL : ERROR_OTHER;
+        return false;
+    }
     *signature = build->signature;
     FOR_EACH (kernel, signature->kernels)
         if (request.kernels.count && strings_contain(build->symbols, kernel->symbol)) {

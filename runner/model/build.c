@@ -19,7 +19,7 @@ static LAYOUT(dependency_layout, FIELD(STRING, path), FIELD(STRING, hash));
 #undef SELF
 
 #define SELF struct build
-LAYOUT(build_layout, FIELD(STRING, failure), FIELD(BOOL, unsupported),
+LAYOUT(build_layout, FIELD(STRING, failure), FIELD(BOOL, unsupported), FIELD(BOOL, asks_for_kernel),
        FIELD_OF(STRUCT, figures, compile_figures_layout), FIELD(RAW, kind), FIELD(BLOB, image),
        FIELD(BLOB, ptx), FIELD(STRINGS, symbols), FIELD_OF(STRUCT, signature, signature_layout),
        FIELD_OF(OBJECT, code, code_layout), FIELD_OF(LIST, dependencies, dependency_layout),

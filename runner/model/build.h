@@ -46,8 +46,9 @@ struct dependency {
 enum image_kind { IMAGE_CUBIN, IMAGE_PTX, IMAGE_FATBIN };
 
 struct build {
-    const char *failure; /* NULL on success; else a sentence with the place and the cause */
-    bool unsupported;    /* the failure is that this compiler lacks the arch, or will not load */
+    const char *failure;  /* NULL on success; else a sentence with the place and the cause */
+    bool unsupported;     /* the failure is that this compiler lacks the arch, or will not load */
+    bool asks_for_kernel; /* the failure says how to name the kernel that is meant */
     struct compile_figures figures;
     enum image_kind kind;
     struct blob image;      /* what the driver loads */
