@@ -134,7 +134,8 @@ bool trial_builds_make(struct builder *builder, struct items items, bool probes,
     FOR_EACH (item, items) {
         if ((*item)->build && (*item)->build->job.build)
             outcome_of_build(builder, *item);
-        if (ok && (*item)->runnable && (*item)->probe && outcome_lacks_variables(*item))
+        if (ok && (*item)->build && (*item)->runnable && (*item)->probe &&
+            outcome_lacks_variables(*item))
             assign_probe(builder, *item, true, &later);
     }
     return ok && builder_make(builder, later);
