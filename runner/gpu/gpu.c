@@ -102,12 +102,13 @@ bool gpu_make_context(struct gpu *gpu) {
            CU(gpu, cuCtxSetCurrent, context) &&
            CU(gpu, cuCtxGetLimit, &gpu->default_stack_bytes, CU_LIMIT_STACK_SIZE) &&
            CU(gpu, cuCtxGetLimit, &gpu->default_heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE) &&
-           CU(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+           CU(gpu, cuStreamCreate, &gpu->own_stream, CU_STREAM_NON_BLOCKING) &&
+           (gpu->stream = gpu->own_stream);
 }
 
 bool gpu_wait(struct gpu *gpu) {
-    return gpu->has_host_code ? gpu_check(gpu, gpu->cu.cuCtxSynchronize(), "cuCtxSynchronize")
-                              : CU(gpu, cuStreamSynchronize, gpu->stream);
+    return gpu->call_stream ? gpu_check(gpu, gpu->cu.cuCtxSynchronize(), "cuCtxSynchronize")
+                            : CU(gpu, cuStreamSynchronize, gpu->stream);
 }
 
 bool gpu_add_streams(struct gpu *gpu, int64_t last) {
@@ -165,18 +166,24 @@ bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t fir
 /* There is no telling what host code, or a stream that was not joined, has left half done. */
 bool gpu_is_lost(struct gpu *gpu) {
     return !gpu->stream || gpu->fault.status == STATUS_CRASHED || gpu->fault.leaked ||
-           gpu->fault.needs_new_context || gpu->has_host_code || gpu->joins[0] ||
+           gpu->fault.needs_new_context || gpu->call_stream || gpu->joins[0] ||
            gpu->cu.cuStreamSynchronize(gpu->stream) != CUDA_SUCCESS;
 }
 
-void gpu_begin_run(struct gpu *gpu) {
+void gpu_begin_run(struct gpu *gpu, bool with_calls) {
+    gpu->stream = with_calls ? gpu->call_stream : gpu->own_stream;
     *gpu->running_since_ns = clock_now_ns();
+}
+
+void gpu_leave_run(struct gpu *gpu) {
+    gpu->stream = gpu->own_stream;
+    *gpu->running_since_ns = 0;
 }
 
 bool gpu_end_run(struct gpu *gpu, bool submitted) {
     /* After a failure, earlier steps may still be running, and may hang. */
     if (!submitted || !gpu_wait(gpu))
         return false;
-    *gpu->running_since_ns = 0;
+    gpu_leave_run(gpu);
     return true;
 }

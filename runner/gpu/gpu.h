@@ -20,7 +20,11 @@ struct gpu {
     struct driver cu;
     CUdevice handle;
     struct device device;
-    CUstream stream;
+    CUstream stream; /* `own_stream`; or, during a run with calls, `call_stream` */
+    /* The default stream waits for the second and is waited for by it, so that work which a
+     * function puts there lies between our events too. Our own work would only slow such launches.
+     * It is NULL until host code is loaded, which may use any stream and leave anything behind. */
+    CUstream own_stream, call_stream;
     struct fault fault;
     /* The clock when the user's kernels were last started, or 0 while none runs: the main process
      * watches it for hangs. */
@@ -33,7 +37,6 @@ struct gpu {
     size_t default_heap_bytes;
     size_t loads; /* of trials, so far */
     bool heap_is_fixed;
-    bool has_host_code; /* which may use any stream, and leave anything behind */
     /* For `parallel`: the streams from 1 on, and an event for each from 0 on. */
     CUstream side_streams[MOST_STREAMS];
     CUevent joins[MOST_STREAMS];
@@ -69,6 +72,8 @@ bool gpu_make_contents(struct gpu *gpu, const struct buffer *buffer, int64_t fir
 /* After a failure: whether the context is beyond use, which only a new process mends. */
 bool gpu_is_lost(struct gpu *gpu);
 
-/* Brackets the user's kernels. gpu_end_run waits for them, unless `submitted` is false. */
-void gpu_begin_run(struct gpu *gpu);
+/* Brackets the user's kernels. gpu_end_run waits for them, unless `submitted` is false, and
+ * gpu_leave_run never does. For a run `with_calls`, the GPU must be idle. */
+void gpu_begin_run(struct gpu *gpu, bool with_calls);
+void gpu_leave_run(struct gpu *gpu);
 bool gpu_end_run(struct gpu *gpu, bool submitted);

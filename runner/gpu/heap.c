@@ -41,7 +41,7 @@ static bool measure_room(const struct heap *heap, uint64_t *room) {
     if (!CU(gpu, cuCtxGetLimit, &bytes, CU_LIMIT_MALLOC_HEAP_SIZE))
         return false;
     bytes /= PIECES;
-    gpu_begin_run(gpu);
+    gpu_begin_run(gpu, false);
     return gpu_end_run(gpu, CU(gpu, cuLaunchKernel, heap->probe, 1, 1, 1, 1, 1, 1, 0, gpu->stream,
                                (void *[]){&support->scratch, &bytes}, NULL)) &&
            support_fetch(support, room, support->scratch, sizeof *room);

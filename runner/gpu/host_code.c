@@ -6,27 +6,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The default stream waits for a blocking stream and is waited for by it, so work that a function
- * puts there lies between our events too. */
-static bool admit_host_code(struct gpu *gpu) {
-    if (gpu->has_host_code)
-        return true;
-    gpu->has_host_code = true;
-    return gpu_wait(gpu) && CU(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_DEFAULT);
-}
-
 bool host_code_open(struct arena *arena, struct gpu *gpu, struct blob image, struct strings symbols,
                     struct host_code **each) {
-    if (!admit_host_code(gpu))
+    if (!gpu->call_stream && !CU(gpu, cuStreamCreate, &gpu->call_stream, CU_STREAM_DEFAULT))
         return false;
     /* It stays open: the loader would take a later file with this number for the same library. */
     int fd = memfd_create("jitscope-call", MFD_CLOEXEC);
     if (fd < 0 || write(fd, image.data, image.size) != (ssize_t)image.size)
         return gpu_fail(gpu, STATUS_LOAD_FAILED, "its host code cannot be kept in memory: %s",
                         strerror(errno));
-    gpu_begin_run(gpu); /* the source's static initialisers run, and may hang */
+    gpu_begin_run(gpu, false); /* the source's static initialisers run, and may hang */
     void *library = dlopen(arena_printf(arena, "/proc/self/fd/%d", fd), RTLD_NOW | RTLD_LOCAL);
-    *gpu->running_since_ns = 0;
+    gpu_leave_run(gpu);
     if (!library)
         return gpu_fail(gpu, STATUS_LOAD_FAILED, "its host code does not load: %s", dlerror());
     struct host_code *code = *each = NEW_ARRAY(arena, struct host_code, symbols.count);

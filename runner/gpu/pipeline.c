@@ -346,12 +346,12 @@ bool pipeline_build_graph(struct pipeline *pipeline, bool has_run) {
         return true;
     CUgraph graph = NULL;
     uint64_t start_ns = clock_now_ns();
+    gpu_begin_run(gpu, pipeline->has_calls); /* which may hang */
     if (!CU(gpu, cuStreamBeginCapture_v2, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
         return false;
-    gpu_begin_run(gpu); /* host code may hang */
     bool ok = submit_steps(pipeline);
-    *gpu->running_since_ns = 0;
     CUresult ended = gpu->cu.cuStreamEndCapture(gpu->stream, &graph);
+    gpu_leave_run(gpu);
     ok = ok && gpu_check(gpu, ended, "cuStreamEndCapture") &&
          (!pipeline->has_calls || holds_the_calls(gpu, graph)) &&
          CU(gpu, cuGraphInstantiateWithFlags, &pipeline->graph, graph, 0);
@@ -366,7 +366,7 @@ bool pipeline_build_graph(struct pipeline *pipeline, bool has_run) {
 }
 
 bool pipeline_time(const struct pipeline *pipeline, double *ns, double *submit_ns) {
-    gpu_begin_run(pipeline->gpu);
+    gpu_begin_run(pipeline->gpu, pipeline->has_calls);
     uint64_t start_ns = clock_now_ns();
     bool submitted = pipeline_submit(pipeline);
     *submit_ns = clock_since_ns(start_ns);

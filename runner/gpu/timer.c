@@ -35,8 +35,10 @@ static bool time_events(struct gpu_timer *timer, const struct work *work, bool g
     volatile struct gate *gate = timer->support->gate;
     unsigned ticket = ++timer->ticket;
     uint64_t limit_ns = GATE_LIMIT_NS;
+    if (work->pipeline && work->pipeline->has_calls && !gpu_wait(gpu))
+        return false;
     if (work->pipeline)
-        gpu_begin_run(gpu);
+        gpu_begin_run(gpu, work->pipeline->has_calls);
     bool submitted = (!gated || support_launch_alone(timer->support, SUPPORT_GATE,
                                                      (void *[]){&gate, &ticket, &limit_ns})) &&
                      CU(gpu, cuEventRecord, timer->start, gpu->stream) && submit(timer, work) &&
@@ -65,7 +67,6 @@ static bool time_work(struct gpu_timer *timer, const struct work *work, struct r
                       double *ns) {
     for (int tries = 1;; tries++) {
         if ((prepared && !resident_prepare(prepared)) ||
-            (prepared && prepared->pipeline.has_calls && !gpu_wait(timer->support->gpu)) ||
             !time_events(timer, work, timer->kind == TIMER_GATED_EVENTS, ns))
             return false;
         if (!isnan(*ns) || (tries == GATE_TRIES && prepared && prepared->launch->is_pipeline))

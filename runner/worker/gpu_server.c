@@ -272,7 +272,7 @@ static bool serve_trace(struct server *server, const struct trace_request *reque
 
 static bool serve_release(struct server *server, const struct release_request *request,
                           UNUSED struct release_reply *reply) {
-    if (server->gpu.has_host_code)
+    if (server->gpu.call_stream)
         return gpu_fail(&server->gpu, STATUS_SKIPPED, "only a new process is rid of host code");
     memory_sweep(&server->memory); /* what these trials did not use, the next are unlikely to */
     FOR_EACH (slot, server->slots) {
