@@ -129,14 +129,16 @@ static void note_match(struct difference_search *search, const struct match *mat
     struct comparison *comparison = search->comparison;
     const struct result *a = match->before, *b = match->after;
     search->match = match;
-    search->causes = (search->code_changed && match->other_code ? 1U << CAUSE_SOURCE : 0) |
-                     (search->data_changed ? 1U << CAUSE_DATA : 0);
+    search->causes =
+        (search->code_changed && (match->other_code || b->settings.calls.count) ? 1U << CAUSE_SOURCE
+                                                                                : 0) |
+        (search->data_changed ? 1U << CAUSE_DATA : 0);
     note_differences(search, machine_of(search, 0, comparison->before, a),
                      machine_of(search, 1, comparison->after, b));
     note_differences(search, facts_of_trial(arena, a), facts_of_trial(arena, b));
     /* The launch hash also covers data, shapes and modes, which have been named if they differ. */
-    unsigned named =
-        1U << CAUSE_DATA | 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING | 1U << CAUSE_CACHE;
+    unsigned named = 1U << CAUSE_DATA | 1U << CAUSE_LAUNCH | 1U << CAUSE_LOADING |
+                     1U << CAUSE_CACHE | 1U << CAUSE_TIMER;
     if (a->run && b->run && !(search->causes & named) &&
         !text_equal(a->settings.launch_hash, b->settings.launch_hash))
         note_difference(search,

@@ -71,6 +71,7 @@ struct facts facts_of_trial(struct arena *arena, const struct result *result) {
     const struct fact facts[] = {
         {"compiler", CAUSE_COMPILER, result->compile ? result->compile->compiler : NULL},
         {"flags", CAUSE_OPTIONS, or_none(text_join(arena, settings->flags, " "))},
+        {"link", CAUSE_OPTIONS, or_none(text_join(arena, settings->link, " "))},
         {"defines", CAUSE_OPTIONS, or_none(pairs_join(arena, settings->defines, " "))},
         {"arch", CAUSE_OPTIONS, settings->arch},
         {"source", CAUSE_SOURCE, short_hash(arena, settings->source_hash)},

@@ -21,8 +21,8 @@ static const char *native_arch(const struct rule_context *ctx) {
 static void find_jit(struct rule_context *ctx) {
     const struct result *result = ctx->result, *cubin = ctx->cubin_trial;
     const struct trial_settings *settings = &result->settings;
-    if (!ctx->gpu && result->status == STATUS_COMPILED && !result->code && settings->arch &&
-        text_starts(settings->arch, "compute_")) {
+    if (!ctx->gpu && result->status == STATUS_COMPILED && !result->code && !settings->calls.count &&
+        settings->arch && text_starts(settings->arch, "compute_")) {
         rule_say(ctx, "this is PTX, which the driver compiles at load, so without a GPU there is "
                       "no machine code to compare.");
         ctx->next_step = NEXT_DIFF;

@@ -52,11 +52,15 @@ const char *rule_twin_key(struct arena *arena, const struct result *result, enum
                 settings->cache, result->shard, settings->steps, settings->shared);
     for (size_t i = 0; i < 3; i++)
         text_printf(&key, " %" PRId64 " %" PRId64, settings->grid[i], settings->block[i]);
+    for (size_t i = 0; result->run && i < result->run->steps.count; i++)
+        if (result->run->steps.items[i].stream)
+            text_printf(&key, " %zu on %" PRId64, i, result->run->steps.items[i].stream);
     const char *const parts[] = {settings->source_hash,
                                  settings->kernel,
                                  settings->arch,
                                  settings->compiler,
                                  text_join(arena, settings->flags, " "),
+                                 text_join(arena, settings->link, " "),
                                  pairs_join(arena, settings->defines, " "),
                                  pairs_join(arena, settings->params, " ")};
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -17,6 +17,8 @@ static const char *describe(struct arena *arena, const struct trial *trial) {
         LIST_ADD(arena, parts, settings->kernel);
     if (settings->steps)
         LIST_ADD(arena, parts, units_count(arena, settings->steps, "step"));
+    else if (settings->calls.count)
+        LIST_ADD(arena, parts, "a call");
     else if (trial->launches)
         strings_printf(arena, &parts, "grid %s, block %s", sizes_text(arena, settings->grid),
                        sizes_text(arena, settings->block));

@@ -40,6 +40,11 @@ static enum exit_status find_listing(const struct results *results, const struct
     FOR_EACH (candidate, results->listings)
         if (text_equal(candidate->id, trial->listing))
             *listing = candidate;
+    if (!*listing && trial->settings.calls.count && !status_is_failure(trial->status)) {
+        console_note("jitscope: %s calls host code, so it has no machine code to show",
+                     trial->variant);
+        return EXIT_BAD_INPUT;
+    }
     if (!*listing) {
         console_note("jitscope: %s: %s", trial->variant,
                      trial->message ? trial->message : "it was not listed; choose one --case");

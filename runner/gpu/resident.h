@@ -33,6 +33,7 @@ struct resident {
     CUdeviceptr *live, *initial; /* for each of the launch's buffers */
     struct pipeline pipeline;
     size_t stack_bytes;
+    double host_ns;           /* of its last sample on the host's clock; 0 before one */
     bool has_textures_loaded; /* with its own inputs */
     bool has_other_inputs;    /* its last execution had, so that all must be restored */
     uint64_t last_execution, last_inspected; /* as `memory` counts them */

@@ -7,6 +7,7 @@ enum {
     GATE_TRIES = 4,
     /* From opening the gate to the end of the wait takes about 10 µs more than the work. */
     MOST_UNSEEN_NS = 30 * 1000,
+    SHORT_CALL_NS = 1000 * 1000,
     GRAPH_KERNELS = 200,
     SPIN_NS = 300 * 1000,
     WARM_UP_LIMIT_NS = 200 * 1000 * 1000,
@@ -142,11 +143,22 @@ bool timer_open(struct gpu_timer *timer, struct support *support) {
            timer_warm_clocks(timer, &sm_mhz) && measure_step(timer) && measure_empty(timer);
 }
 
+/* Our own launches keep the driver's code in the CPU's caches, but not a function's, which a
+ * program that calls it in a loop would have there. So a short one is run once beforehand. */
+static bool time_on_host(struct resident *resident, struct sample *sample) {
+    bool warms = resident->pipeline.has_calls && resident->launch->cache == WARMTH_COLD &&
+                 resident->host_ns < SHORT_CALL_NS;
+    bool ok = (!warms || resident_execute(resident, (struct inputs){0})) &&
+              resident_prepare(resident) && gpu_wait(resident->pipeline.gpu) &&
+              pipeline_time(&resident->pipeline, &sample->ns, &sample->submit_ns);
+    resident->host_ns = sample->ns;
+    return ok;
+}
+
 bool timer_sample(struct gpu_timer *timer, struct resident *resident, bool on_host,
                   struct sample *sample) {
     if (on_host)
-        return resident_prepare(resident) && gpu_wait(timer->support->gpu) &&
-               pipeline_time(&resident->pipeline, &sample->ns, &sample->submit_ns);
+        return time_on_host(resident, sample);
     sample->submit_ns = NAN;
     return time_work(timer, &(struct work){&resident->pipeline}, resident, &sample->ns);
 }

@@ -19,10 +19,10 @@ const char *const phase_names[] = {"init",     "context", "compile",      "load"
 
 #define SELF struct trial_settings
 LAYOUT(trial_settings_layout, FIELD(STRING, source), FIELD(STRING, module),
-       FIELD(STRING, source_hash), FIELD(STRING, kernel), FIELD(STRINGS, flags),
-       FIELD(STRINGS, include), FIELD(STRINGS, link), FIELD(VALUES, defines), FIELD(VALUES, params),
-       FIELD(STRING, arch), FIELD(STRING, compiler), FIELD(SHAPE, block), FIELD(SHAPE, grid),
-       FIELD(INT, shared), FIELD(BOOL, cooperative), FIELD(INT, steps),
+       FIELD(STRING, source_hash), FIELD(STRING, kernel), FIELD(STRINGS, calls),
+       FIELD(STRINGS, flags), FIELD(STRINGS, include), FIELD(STRINGS, link), FIELD(VALUES, defines),
+       FIELD(VALUES, params), FIELD(STRING, arch), FIELD(STRING, compiler), FIELD(SHAPE, block),
+       FIELD(SHAPE, grid), FIELD(INT, shared), FIELD(BOOL, cooperative), FIELD(INT, steps),
        FIELD_OF(ENUM, launch, launch_mode_names), FIELD_OF(ENUM, loading, loading_names),
        FIELD_OF(ENUM, jit_cache, warmth_names), FIELD_OF(ENUM, cache, warmth_names),
        FIELD(NUMBER, work_bytes), FIELD(NUMBER, work_flops), FIELD(STRING, launch_hash));

@@ -69,6 +69,7 @@ struct trial_settings {
     const char *module;
     const char *source_hash; /* of the source, code or module */
     const char *kernel;      /* a pipeline's kernels and calls are joined with " + " */
+    struct strings calls;    /* those of them that are host functions */
     struct strings flags, include, link;
     struct pairs defines, params;
     const char *arch; /* never "native" */

@@ -117,9 +117,12 @@ static bool time_case(struct measurer *measurer, struct items items, size_t befo
             if (!read_state(measurer))
                 return false;
         }
+        const struct trial *ungated = measurer->ungated;
         if (!session_release(measurer->session, !first, measurer->err) ||
             !time_group(measurer, group, stage))
             return false;
+        if (first && measurer->ungated != ungated) /* the earlier groups had the other clock */
+            first = group.count = 0;
     }
     return true;
 }

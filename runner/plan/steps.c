@@ -294,6 +294,23 @@ static bool read_pipeline(struct scope *scope, struct trial *trial, const struct
     return true;
 }
 
+/* Shapes that a function cannot obey would give rows that differ only in name. The top level's may
+ * be meant for other variants. */
+static bool check_no_shape(struct scope *scope) {
+    size_t first = layers_up_to(scope->layers, SETTING_CALL).count - 1;
+    for (size_t at = first ? first : 1; at < scope->layers.count; at++)
+        for (enum setting key = 0; key < SETTING_COUNT; key++) {
+            const struct node *node = scope->layers.items[at]->values[key];
+            if (key != SETTING_ARGS && (SHAPE_KEYS >> key & 1) && node_present(node))
+                return error_at(
+                    scope->err, &node->place,
+                    "\"%s\" has no effect on a call, which makes its own launches; give "
+                    "the function a param instead",
+                    setting_keys[key].name);
+        }
+    return true;
+}
+
 bool steps_read(struct scope *scope, struct trial *trial) {
     const struct node *steps = layers_value(scope->layers, SETTING_STEPS);
     const struct node *call = layers_value(scope->layers, SETTING_CALL);
@@ -303,7 +320,8 @@ bool steps_read(struct scope *scope, struct trial *trial) {
     if (steps)
         return read_pipeline(scope, trial, steps);
     struct step_spec step = {.kind = call ? STEP_CALL : STEP_KERNEL, .place = trial->input_place};
-    if (!(call ? read_call(scope, trial, call, &step) : read_kernel(scope, trial, &step)))
+    if (!(call ? check_no_shape(scope) && read_call(scope, trial, call, &step)
+               : read_kernel(scope, trial, &step)))
         return false;
     add_step(scope->arena, trial, &step);
     trial->launches = call || step.shape.grid[0] != 0;

@@ -243,6 +243,7 @@ static void summarise_steps(struct arena *arena, struct trial *trial) {
     struct strings names = {0};
     strings_extend(arena, &names, trial->request.kernels);
     strings_extend(arena, &names, trial->request.calls);
+    out->calls = trial->request.calls;
     if (names.count)
         out->kernel = text_join(arena, names, " + ");
     FOR_EACH (step, trial->steps)

@@ -272,8 +272,10 @@ static bool serve_trace(struct server *server, const struct trace_request *reque
 
 static bool serve_release(struct server *server, const struct release_request *request,
                           UNUSED struct release_reply *reply) {
-    if (server->gpu.call_stream)
-        return gpu_fail(&server->gpu, STATUS_SKIPPED, "only a new process is rid of host code");
+    server->gpu.fault.needs_new_context = server->gpu.call_stream || server->gpu.heap_is_fixed;
+    if (server->gpu.fault.needs_new_context)
+        return gpu_fail(&server->gpu, STATUS_SKIPPED,
+                        "only a new process is rid of host code, or of a heap's size");
     memory_sweep(&server->memory); /* what these trials did not use, the next are unlikely to */
     FOR_EACH (slot, server->slots) {
         for (int kind = 0; kind < REFERENCE_KINDS; kind++)

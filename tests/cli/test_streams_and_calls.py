@@ -72,6 +72,39 @@ class StreamsAndCalls(harness.Case):
         self.assertEqual(slow["name"], "b_takes50")
         self.assertGreater(slow["ns"], 3 * quick["ns"])
 
+    def test_a_heap_of_an_earlier_case_leaves_the_next_checked_and_traced(self):
+        body = "(float *y) { float *p = (float *)malloc(4); y[1] = (size_t)p; free(p); }"
+        document = self.document(
+            f"""
+            code: |
+              extern "C" __global__ void a{body}
+              extern "C" __global__ void b_writes7{body}
+            params: {{n: [16, 32, 64]}}
+            buffers: {{y: 8}}
+            threads: 8
+            limits: {{heap: n * 2**20}}
+            variants: {{a: {{steps: [a]}}, b: {{steps: [b_writes7]}}}}
+            """,
+            status=1,
+        )
+        self.assertEqual([row["status"] for row in document["results"]], ["ok", "wrong"] * 3)
+        self.assertTrue(all(row["run"]["steps"] for row in document["results"]))
+
+    def test_a_graph_is_not_credited_with_what_streams_did(self):
+        text = KERNELS + (
+            "variants: {serial: {steps: [{repeat: 100, steps: [a, b]}]}, both: "
+            "{launch: graph, steps: [{repeat: 100, steps: [{parallel: [a, b]}]}]}}"
+        )
+        self.assertNotIn("graph saves", str(self.rows(text)["both"]["findings"]))
+
+    def test_another_timer_is_one_change(self):
+        path = self.write("e.yaml", MIXED)
+        for timer in ("host", "device"):
+            self.jitscope("run", path, "--set", f"measure.timer={timer}", "--json", f"{timer}.json")
+        said = self.jitscope("compare", "host.json", "device.json").stdout
+        self.assertIn("gated_events", said)
+        self.assertNotIn("arguments or buffers", said)
+
     def test_other_data_is_unchecked_and_says_why(self):
         rows = self.rows(KERNELS + "kernel: a\nvariants: {x: {}, y: {fills: {y: iota}}}")
         self.assertEqual(rows["y"]["check"]["outcome"], "unchecked")
@@ -102,6 +135,7 @@ class StreamsAndCalls(harness.Case):
             ("kernel: a\nlink: cublas", "a library is written -lcublas"),
             ("kernel: a\nlink: -O3", 'other options go under "flags"'),
             ("kernel: a\nlink: [-lm -Lnowhere]", "there is no folder"),
+            ("call: f\nsweep: {block: [32, 64]}", '"block" has no effect on a call'),
             ("call: f\nsymbols: {v: 1}", '"symbols" cannot reach'),
         ):
             with self.subTest(settings):
@@ -130,6 +164,8 @@ class StreamsAndCalls(harness.Case):
         self.assertRegex(rows["named"]["compile"]["compiler"], "^nvcc")
         self.assertTrue(self.rows(text, "--no-gpu")["named"]["compile"]["cached"])
         self.refused(CALL + "call: f\nargs: [3]", "takes 2 arguments besides its stream")
+        self.assertIn("f; a call", self.jitscope("check", self.write("e.yaml", text)).stdout)
+        self.assertIn("host code", self.jitscope("diff", "e.yaml", "named", status=2).stderr)
         for option, name in (("--html", "r.html"), ("--keep", "kept"), ("--csv", "r.csv")):
             self.jitscope("run", self.write("e.yaml", text), "--no-gpu", option, name)
 
