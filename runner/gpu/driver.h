@@ -13,6 +13,7 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUgraphExec_st *CUgraphExec;
 typedef unsigned long long CUmemGenericAllocationHandle;
 typedef struct CUarray_st *CUarray;
@@ -235,7 +236,7 @@ enum {
     X(CUresult, cuStreamBeginCapture_v2, (CUstream, int))                                          \
     X(CUresult, cuStreamEndCapture, (CUstream, CUgraph *))                                         \
     X(CUresult, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long))         \
-    X(CUresult, cuGraphGetNodes, (CUgraph, void *, size_t *))                                      \
+    X(CUresult, cuGraphGetNodes, (CUgraph, CUgraphNode *, size_t *))                               \
     X(CUresult, cuGraphLaunch, (CUgraphExec, CUstream))                                            \
     X(CUresult, cuGraphExecDestroy, (CUgraphExec))                                                 \
     X(CUresult, cuGraphDestroy, (CUgraph))                                                         \

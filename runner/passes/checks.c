@@ -279,7 +279,7 @@ static const char *why_unpaired(struct arena *arena, const struct item *item) {
         return "check is off";
     if (item->on_gpu->conflict)
         return "it needs a process of its own";
-    if (differing_fill(item))
+    if (item->reference && differing_fill(item))
         return arena_printf(arena,
                             "\"fills\" gives it other data in %s than its reference, %s, has",
                             differing_fill(item), item->reference->trial->name);

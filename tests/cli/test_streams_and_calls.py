@@ -92,7 +92,7 @@ class StreamsAndCalls(harness.Case):
 
     def test_a_graph_is_not_credited_with_what_streams_did(self):
         text = KERNELS + (
-            "variants: {serial: {steps: [{repeat: 100, steps: [a, b]}]}, both: "
+            "check: off\nvariants: {serial: {steps: [{repeat: 100, steps: [a, b]}]}, both: "
             "{launch: graph, steps: [{repeat: 100, steps: [{parallel: [a, b]}]}]}}"
         )
         self.assertNotIn("graph saves", str(self.rows(text)["both"]["findings"]))

@@ -1,9 +1,7 @@
 """Neither another trial nor another process changes a trial's figures."""
 
-import json
 import subprocess
 import sys
-import time
 
 import gpu_harness
 
@@ -69,12 +67,12 @@ code: |
 buffers: {y: 256}
 grid: 1
 check: off
-measure: {precision: 0.0001%, max_time: 2s}
+measure: {precision: 0.0001%, max_time: 1s}
 """
 
-# It holds a context from the start, and is busy for half a second once it is told.
+# It is busy for 0.2 s and rests for 0.25 s, which is less than ten samples take, until it is told.
 NEIGHBOUR = r"""
-import ctypes, sys
+import ctypes, select, sys
 cu = ctypes.CDLL("libcuda.so.1")
 context, module, kernel = (ctypes.c_void_p() for _ in range(3))
 cu.cuInit(0)
@@ -85,14 +83,14 @@ cu.cuModuleLoadData(ctypes.byref(module), b'''.version 6.0
 .address_size 64
 .entry busy() {
   .reg .u64 end, now; .reg .pred going;
-  mov.u64 end, %globaltimer; add.u64 end, end, 500000000;
+  mov.u64 end, %globaltimer; add.u64 end, end, 200000000;
   AGAIN: mov.u64 now, %globaltimer; setp.lt.u64 going, now, end; @going bra AGAIN;
 }''')
 cu.cuModuleGetFunction(ctypes.byref(kernel), module, b"busy")
 print("ready", flush=True)
-sys.stdin.readline()
-assert cu.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None) == 0
-cu.cuCtxSynchronize()
+while not select.select([sys.stdin], [], [], 0.25)[0]:
+    assert cu.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None) == 0
+    cu.cuCtxSynchronize()
 """
 
 
@@ -127,11 +125,7 @@ class Isolation(gpu_harness.Case):
             [sys.executable, "-c", NEIGHBOUR], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as neighbour:
             neighbour.stdout.readline()
-            run = self.start("run", "e.yaml", "--json", "shared.json")
-            time.sleep(1.2)
-            neighbour.communicate(b"\n")
-        self.assertEqual(run.wait(30), 0)
-        shared = json.loads((self.folder / "shared.json").read_text())
+            shared = self.document(CHAIN, timeout=30)
         self.assertRegex(" ".join(shared["warnings"]), "Another process .* taken again")
         before, after = (document["results"][0]["run"] for document in (quiet, shared))
         self.assertNear(after["p95_ns"], before["ns"], share=0.02)

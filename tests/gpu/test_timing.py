@@ -88,6 +88,7 @@ class Timing(gpu_harness.Case):
             text = SAXPY + "params: {n: 2**22, a: 2}\nvariants:\n  " + "\n  ".join(orders[turn % 2])
             runs[turn % 2].append(self.rows(text, "--fresh"))
         # Compile, load and first launch are single samples of host time, and as noisy as that is.
+        # Noise only adds to them, whereas a cost of the place would be in the least too.
         noise = {
             "run": (0.03, 150),
             "compile": (0.2, 0),
@@ -97,7 +98,7 @@ class Timing(gpu_harness.Case):
         for name in runs[0][0]:
             for figure, (share, plus) in noise.items():
                 forward, backward = (
-                    statistics.median(rows[name][figure]["ns"] for rows in each) for each in runs
+                    min(rows[name][figure]["ns"] for rows in each) for each in runs
                 )
                 print(name, figure, forward, backward)
                 with self.subTest(name=name, figure=figure):

@@ -263,7 +263,7 @@ CALL(cuStreamEndCapture, (CUstream stream, CUgraph *graph), (capturing = false, 
 CALL(cuGraphInstantiateWithFlags, (CUgraphExec *graph, CUgraph g, unsigned long long f), *graph = (CUgraphExec)events)
 CALL(cuGraphLaunch, (CUgraphExec graph, CUstream stream), now_ns += graph_ns)
 CALL(cuGraphExecDestroy, (CUgraphExec graph), )
-CALL(cuGraphGetNodes, (CUgraph graph, void *nodes, size_t *count), *count = 1)
+CALL(cuGraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count), *count = 1)
 CALL(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), )
 CALL(cuGraphDestroy, (CUgraph graph), )
 CALL(cuEventCreate, (CUevent *event, unsigned flags), (*event = &events[flags ? 2 : events[0].ns != 0], events[0].ns = 1))
