@@ -16,6 +16,7 @@ enum {
  * may list none. */
 bool contention_look(struct contention *contention, bool forced, bool *found) {
     struct support *support = contention->support;
+    *found |= contention->was_shared; /* it may have stopped only in the midst of the next sample */
     if (!forced && clock_since_ns(contention->looked_ns) < INTERVAL_NS)
         return true;
     double processes = nvml_other_processes(contention->nvml, support->gpu->device.uuid, 1);
@@ -24,11 +25,11 @@ bool contention_look(struct contention *contention, bool forced, bool *found) {
     uint64_t start_ns = clock_now_ns();
     if (!support_spin(support, 0))
         return false;
-    if (!*found && (processes > 0 || clock_since_ns(start_ns) > SLOW_LAUNCH_NS)) {
-        if (!support_spin(support, WATCH_NS))
-            return false;
-        *found = support->gate->pause_ns > LEAST_PAUSE_NS;
-    }
+    bool is_suspect = processes > 0 || clock_since_ns(start_ns) > SLOW_LAUNCH_NS;
+    if (is_suspect && !support_spin(support, WATCH_NS))
+        return false;
+    contention->was_shared = is_suspect && support->gate->pause_ns > LEAST_PAUSE_NS;
+    *found |= contention->was_shared;
     contention->looked_ns = clock_now_ns();
     return true;
 }

@@ -9,8 +9,9 @@ struct contention {
     const struct nvml *nvml; /* may be NULL */
     double processes;        /* other than this one, at the last look; NaN when unknown */
     uint64_t looked_ns;
+    bool was_shared; /* at that look */
 };
 
-/* Sets `*found` if the GPU is shared now, or a process has joined since the last look. Unless
- * `forced`, it looks only every few milliseconds. The stream must be idle. */
+/* Sets `*found` if the GPU is shared now or was at the last look, or a process has joined since.
+ * Unless `forced`, it looks only every few milliseconds. The stream must be idle. */
 bool contention_look(struct contention *contention, bool forced, bool *found);

@@ -80,6 +80,12 @@ class Recovery(harness.Case):
             self.assertEqual(row["run"]["disturbed"], 0)
         self.assertRegex(document["warnings"][0], r"Another process .* 2\d rounds")
 
+    def test_a_round_in_which_the_other_process_stops_is_repeated_too(self):
+        text = experiment("a_takes100", "b_takes100", "c_takes100")
+        for last in (24, 25, 26):
+            for row in self.rows(text, env={"STANDIN_NEIGHBOUR": f"14-{last}"}).values():
+                self.assertAlmostEqual(max(row["run"]["samples_ns"]), 100e3, delta=100)
+
     def test_rounds_are_marked_when_the_other_process_stays(self):
         row = self.rows(experiment("a"), env={"STANDIN_NEIGHBOUR": "0-1000000000"})["a"]
         self.assertEqual(row["run"]["disturbed"], len(row["run"]["samples_ns"]))

@@ -67,7 +67,7 @@ code: |
 buffers: {y: 256}
 grid: 1
 check: off
-measure: {precision: 0.0001%, max_time: 1s}
+measure: {precision: 0.0001%, max_time: 700ms}
 """
 
 # It is busy for 0.2 s and rests for 0.25 s, which is less than ten samples take, until it is told.
