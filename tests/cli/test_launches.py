@@ -1,6 +1,5 @@
 """Clusters, objects, structs, pointers and limits, with kernels that the stand-in runs."""
 
-import os
 import subprocess
 
 import harness
@@ -218,17 +217,6 @@ sweep: {kernel: [deep_crash1, flat_crash1]}
                 text = self.jitscope("init", "k.cu", "--kernel", kernel).stdout
                 self.assertIn(form, text)
                 self.rows(text, "--no-gpu")
-
-    def test_memory_does_not_grow_as_buffers_times_steps(self):
-        buffers = ", ".join(f"b{i}: 64" for i in range(1000))
-        steps = "[" + ",".join(["flat"] * 97000) + ", {repeat: 3000, steps: [flat]}]"
-        args = "args: {x: b0, y: b999}"
-        self.write("e.yaml", f"{START}buffers: {{{buffers}}}\n{args}\nsteps: {steps}")
-        process = self.start("run", "e.yaml", "--no-gpu")
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        self.assertEqual(status, 0, output)
-        self.assertLess(usage.ru_maxrss * 1024, 200e6)
 
 
 if __name__ == "__main__":

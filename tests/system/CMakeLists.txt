@@ -1,4 +1,4 @@
-# Slow tests that install packages or start daemons: ctest -L system, or -LE system to leave them out.
+# Tests that install packages, start daemons or weigh memory: ctest -L system, or -LE to leave out.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
