@@ -95,7 +95,7 @@ static bool follow(struct packing *packing, size_t index, bool *followed) {
         if (!name)
             continue;
         size_t target = (size_t)(buffer_named(trial, name) - trial->buffers.items);
-        if (!arguments_use_buffer(packing, path_of(packing->arena, spec, leaf), target, leaf) ||
+        if (!packing_use_buffer(packing, path_of(packing->arena, spec, leaf), target, leaf) ||
             !follow(packing, target, followed))
             return false;
     }

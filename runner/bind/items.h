@@ -1,8 +1,8 @@
 /* Buffers of structs and of pointers: `items`, `fill: {fields}` and `fill: {pointers}`. */
 #pragma once
 
-#include "bind/arguments.h"
 #include "bind/fills.h"
+#include "bind/packing.h"
 
 /* Whether the buffer is counted in structs or pointers. */
 bool items_wanted(const struct buffer_spec *spec);
