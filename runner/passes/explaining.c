@@ -74,11 +74,7 @@ static struct items next_group(const struct measurer *measurer, struct items lef
     for (double bytes = 0; group.count < left.count && group.count < MOST_IN_A_GROUP;
          group.count++) {
         const struct item *item = left.items[group.count];
-        FOR_EACH (buffer, item->binding.launch.buffers) {
-            const char *key = buffer_key(seen.arena, buffer);
-            bytes += map_get(&seen, key) ? 0 : (double)memory_needed(buffer);
-            map_put(&seen, key, key);
-        }
+        bytes += loading_added_bytes(item, &seen);
         if (group.count && (!can_share_worker(group.items[0], item) ||
                             bytes > (double)measurer->device->memory_bytes / 2))
             break;

@@ -2,6 +2,16 @@
 
 #include "base/clock.h"
 
+double loading_added_bytes(const struct item *item, struct map *seen) {
+    double bytes = 0;
+    FOR_EACH (buffer, item->binding.launch.buffers) {
+        const char *key = buffer_key(seen->arena, buffer);
+        bytes += map_get(seen, key) ? 0 : (double)memory_needed(buffer);
+        map_put(seen, key, key);
+    }
+    return bytes;
+}
+
 static void note_leak(struct measurer *measurer, const struct failure *failure) {
     FOR_EACH (each, measurer->items) {
         struct item *item = *each;

@@ -7,6 +7,8 @@
  * other ones. */
 enum { LOADING_MOST_PROCESSES = 4 };
 
+/* The device memory that its buffers take beyond those in `seen`, which gains them. */
+double loading_added_bytes(const struct item *item, struct map *seen);
 /* Makes it resident in the usual worker, where it is not yet. Its first load is the one that is
  * reported. */
 bool loading_make_resident(struct measurer *measurer, struct item *item);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "passes/checks.h"
+#include "passes/loading.h"
 #include "passes/rounds.h"
 
 enum { STATE_INTERVAL_MS = 250 };
@@ -89,11 +90,7 @@ static struct items next_group(struct measurer *measurer, struct items left) {
         const struct item *item = left.items[group.count];
         const struct item *holder = item->trial->expected.count ? item : item->reference;
         double before = bytes;
-        FOR_EACH (buffer, item->binding.launch.buffers) {
-            const char *key = buffer_key(seen.arena, buffer);
-            bytes += map_get(&seen, key) ? 0 : (double)memory_needed(buffer);
-            map_put(&seen, key, key);
-        }
+        bytes += loading_added_bytes(item, &seen);
         const char *key = arena_printf(seen.arena, "%p", (const void *)holder);
         if (holder && !map_get(&seen, key))
             FOR_EACH (buffer, holder->binding.launch.buffers)
