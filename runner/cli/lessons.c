@@ -1,12 +1,9 @@
 #include "experiment/lessons.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
-#include "base/host.h"
 #include "base/unicode.h"
 #include "cli/console.h"
-#include "report/terminal.h"
+#include "cli/outputs.h"
 
 static enum exit_status list(struct arena *arena, struct lessons lessons) {
     struct document document = {0};
@@ -19,9 +16,7 @@ static enum exit_status list(struct arena *arena, struct lessons lessons) {
     section = LIST_PUSH(arena, document.sections);
     LIST_ADD(arena, section->blocks,
              {.role = "note", .text = "To copy one here:", .command = "jitscope lessons 1"});
-    size_t columns = host_terminal_columns(STDOUT_FILENO);
-    struct blob text = terminal_draw(arena, &document, columns ? columns : TERMINAL_COLUMNS,
-                                     host_wants_colour(STDOUT_FILENO));
+    struct blob text = outputs_draw(arena, &document);
     return console_finish(arena_copy(arena, text.data, text.size));
 }
 
