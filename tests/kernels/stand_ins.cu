@@ -14,7 +14,7 @@ __global__ void pointers(thrust::device_ptr<const int> x, thrust::device_ptr<int
 // The integers choose overloads that compute in double.
 __global__ void mathematics(const float *x, double *y) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    double *out = y + 9 * i;
+    double *out = y + 10 * i;
     out[0] = std::asinh(x[i]);
     out[1] = std::acosh(i + 1);
     out[2] = std::atanh(x[i] / 2);
@@ -24,6 +24,7 @@ __global__ void mathematics(const float *x, double *y) {
     out[6] = std::nextafter(x[i], 2.0f);
     out[7] = std::nextafter(x[i], 2);
     out[8] = std::lrint(100 * x[i]);
+    out[9] = pow(x[i], 2);
 }
 
 struct Packed {
