@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "gpu/trace.h"
 
 #define SYMBOL(type, name, parameters) {#name, offsetof(struct cupti_counters, name)},
@@ -18,9 +19,21 @@ bool profiler_check(struct profiler *profiler, int result, const char *call) {
     return gpu_fail(profiler->gpu, STATUS_SKIPPED, "%s gave %s", call, name);
 }
 
+/* CUPTI opens the library of metrics by its bare name. Unless its own is open by then, it finds
+ * none beside a wheel's CUPTI, or another toolkit's. */
+static void open_metrics_beside(const char *path) {
+    struct arena *arena = arena_create();
+    struct error ignored;
+    library_open(path_join(arena, path_folder(arena, path), "libnvperf_host.so"), &ignored);
+    arena_destroy(arena);
+}
+
 bool profiler_bind(struct profiler *profiler, const char *path, struct error *err) {
     void *library = library_open(path, err);
-    return library && library_bind(library, symbols, COUNT_OF(symbols), &profiler->cupti, err);
+    if (!library || !library_bind(library, symbols, COUNT_OF(symbols), &profiler->cupti, err))
+        return false;
+    open_metrics_beside(path);
+    return true;
 }
 
 static void hear_call(void *context, UNUSED int domain, UNUSED uint32_t id, const void *data) {
