@@ -40,7 +40,7 @@ static LAYOUT(phases_layout, PHASE("before", BEFORE), PHASE("init", INIT),
 
 #define SELF struct call_costs
 LAYOUT(call_costs_layout, FIELD(NUMBER, launch_ns), FIELD(NUMBER, copy_ns), FIELD(NUMBER, other_ns),
-       FIELD(NUMBER, graph_kernel_ns));
+       FIELD(NUMBER, graph_kernel_ns), FIELD(NUMBER, queued_ns), FIELD(NUMBER, queued_in_graph_ns));
 #undef SELF
 
 #define SELF struct profile_gap

@@ -52,6 +52,8 @@ struct profile_phase {
 struct call_costs {
     double launch_ns, copy_ns, other_ns;
     double graph_kernel_ns; /* to a graph's launch, for each of its kernels */
+    /* To the GPU's own time for a kernel that was queued: by itself, or in a graph. */
+    double queued_ns, queued_in_graph_ns;
 };
 
 struct profile_gap {

@@ -15,26 +15,41 @@
 #include "observe/program.h"
 
 /* A round's calls all fit in the GPU's queue, so that none waits for it. */
-enum { ROUNDS = 60, CALLS = 100, TIME_LIMIT_S = 30, LIMIT_BYTES = 1 << 20 };
+enum { ROUNDS = 60, QUEUED_ROUNDS = 5, CALLS = 100, TIME_LIMIT_S = 30, LIMIT_BYTES = 1 << 20 };
 
 #define SELF struct calibration
 static LAYOUT(calibration_layout, FIELD_OF(STRUCT, costs, call_costs_layout),
               FIELD_OF(LIST, gpus, machine_gpu_layout));
 #undef SELF
 
-static const char empty_kernel[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
-                                   ".visible .entry empty(.param .u64 unused) { ret; }\n";
+/* Long enough for the host to queue a round behind it. */
+static const double hold_ns = 2e6;
+
+static const char kernels[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
+                              ".visible .entry empty(.param .u64 unused) { ret; }\n"
+                              ".visible .entry hold(.param .u64 unused) {\n"
+                              "  .reg .u64 now, end; .reg .pred early;\n"
+                              "  mov.u64 now, %%globaltimer; add.u64 end, now, %.0f;\n"
+                              "again:\n"
+                              "  mov.u64 now, %%globaltimer; setp.lt.u64 early, now, end;\n"
+                              "  @early bra again; ret;\n"
+                              "}\n";
 
 struct bench {
     struct gpu gpu;
-    CUfunction kernel;
+    CUfunction kernel, hold;
+    CUevent start, stop;
     CUdeviceptr memory;
     CUgraphExec graph; /* of CALLS kernels */
 };
 
-static bool launch(struct bench *bench) {
-    return CU(&bench->gpu, cuLaunchKernel, bench->kernel, 1, 1, 1, 1, 1, 1, 0, bench->gpu.stream,
+static bool launch_kernel(struct bench *bench, CUfunction kernel) {
+    return CU(&bench->gpu, cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, bench->gpu.stream,
               (void *[]){&bench->memory}, NULL);
+}
+
+static bool launch(struct bench *bench) {
+    return launch_kernel(bench, bench->kernel);
 }
 
 static bool copy(struct bench *bench) {
@@ -61,6 +76,26 @@ static bool time_round(struct arena *arena, struct bench *bench, bool (*call)(st
     return wait_idle(bench);
 }
 
+/* Adds the GPU's time for one of CALLS kernels, if the host queued them all before it could begin.
+ */
+static bool time_queued(struct arena *arena, struct bench *bench, bool (*call)(struct bench *),
+                        int calls, struct doubles *samples) {
+    struct gpu *gpu = &bench->gpu;
+    uint64_t start_ns = clock_now_ns();
+    bool ok =
+        launch_kernel(bench, bench->hold) && CU(gpu, cuEventRecord, bench->start, gpu->stream);
+    for (int i = 0; ok && i < calls; i++)
+        ok = call(bench);
+    ok = ok && CU(gpu, cuEventRecord, bench->stop, gpu->stream);
+    bool was_held = clock_since_ns(start_ns) < hold_ns;
+    float ms;
+    if (!ok || !wait_idle(bench) || !CU(gpu, cuEventElapsedTime, &ms, bench->start, bench->stop))
+        return false;
+    if (was_held)
+        LIST_ADD(arena, *samples, (double)ms * 1e6 / CALLS);
+    return true;
+}
+
 static bool make_graph(struct bench *bench) {
     struct gpu *gpu = &bench->gpu;
     CUgraph graph;
@@ -82,10 +117,16 @@ static bool time_calls(struct arena *arena, struct bench *bench, struct call_cos
              time_round(arena, bench, wait_idle, CALLS, &waits) &&
              time_round(arena, bench, copy, CALLS, &copies) &&
              time_round(arena, bench, launch, CALLS, &launches);
+    struct doubles queued = {0}, in_graph = {0};
+    for (int round = 0; ok && round < QUEUED_ROUNDS; round++)
+        ok = time_queued(arena, bench, launch, CALLS, &queued) &&
+             time_queued(arena, bench, launch_graph, 1, &in_graph);
     *times = (struct call_costs){.launch_ns = stats_quantile(launches, share),
                                  .copy_ns = stats_quantile(copies, share),
                                  .other_ns = stats_quantile(waits, share),
-                                 .graph_kernel_ns = stats_quantile(graphs, share)};
+                                 .graph_kernel_ns = stats_quantile(graphs, share),
+                                 .queued_ns = stats_median(queued),
+                                 .queued_in_graph_ns = stats_median(in_graph)};
     return ok;
 }
 
@@ -105,19 +146,23 @@ static void measure(struct arena *arena, struct bench *bench, struct call_costs 
     struct gpu *gpu = &bench->gpu;
     CUmodule module;
     if (!gpu_describe(arena, gpu, 0) || !gpu_make_context(gpu) ||
-        !CU(gpu, cuModuleLoadData, &module, empty_kernel) ||
+        !CU(gpu, cuModuleLoadData, &module, arena_printf(arena, kernels, hold_ns)) ||
         !CU(gpu, cuModuleGetFunction, &bench->kernel, module, "empty") ||
+        !CU(gpu, cuModuleGetFunction, &bench->hold, module, "hold") ||
+        !CU(gpu, cuEventCreate, &bench->start, 0) || !CU(gpu, cuEventCreate, &bench->stop, 0) ||
         !CU(gpu, cuMemAlloc_v2, &bench->memory, 512))
         return;
     struct call_costs plain, watched;
     if (!time_calls(arena, bench, &plain) || !start_watching() ||
         !time_calls(arena, bench, &watched))
         return;
-    *costs = (struct call_costs){.launch_ns = added_ns(plain.launch_ns, watched.launch_ns),
-                                 .copy_ns = added_ns(plain.copy_ns, watched.copy_ns),
-                                 .other_ns = added_ns(plain.other_ns, watched.other_ns),
-                                 .graph_kernel_ns =
-                                     added_ns(plain.graph_kernel_ns, watched.graph_kernel_ns)};
+    *costs = (struct call_costs){
+        .launch_ns = added_ns(plain.launch_ns, watched.launch_ns),
+        .copy_ns = added_ns(plain.copy_ns, watched.copy_ns),
+        .other_ns = added_ns(plain.other_ns, watched.other_ns),
+        .graph_kernel_ns = added_ns(plain.graph_kernel_ns, watched.graph_kernel_ns),
+        .queued_ns = added_ns(plain.queued_ns, watched.queued_ns),
+        .queued_in_graph_ns = added_ns(plain.queued_in_graph_ns, watched.queued_in_graph_ns)};
 }
 
 /* Clocks and temperatures of an idle GPU would say nothing about the run. */

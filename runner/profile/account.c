@@ -227,10 +227,12 @@ static void take_gpu_work(struct account *account, const struct event *event) {
     const struct submission *call =
         submissions_find(&event->process->submissions, record->correlation);
     bool is_kernel = record->kind == RECORD_KERNEL;
-    account->late_ns +=
-        (double)ledger_add_gpu(account->ledger, (struct gpu_work){.time = time_of(record),
-                                                                  .is_kernel = is_kernel,
-                                                                  .submitted_ns = call->end_ns});
+    double cost_ns = record->detail ? account->costs.queued_in_graph_ns : account->costs.queued_ns;
+    struct gpu_work work = {.time = time_of(record),
+                            .is_kernel = is_kernel,
+                            .submitted_ns = call->end_ns,
+                            .cost_ns = is_kernel ? fmax(cost_ns, 0) : 0};
+    account->late_ns += (double)ledger_add_gpu(account->ledger, work);
     if (is_kernel) {
         struct kernel_row *row = row_of(account, event);
         note_device(account, event);

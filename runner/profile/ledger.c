@@ -176,6 +176,7 @@ uint64_t ledger_add_gpu(struct ledger *ledger, struct gpu_work work) {
         move(ledger, ACTIVITY_OVERHEAD, ACTIVITY_LAUNCHING, INFINITY);
         for (size_t i = 0; i < COUNT_OF(loop_parts); i++)
             move(ledger, loop_parts[i], ACTIVITY_LAUNCHING, INFINITY);
+        move(ledger, ACTIVITY_LAUNCHING, ACTIVITY_OVERHEAD, work.cost_ns);
         forgive(ledger);
     } else if (free_ns < now_ns) {
         pay(ledger);

@@ -20,6 +20,7 @@ struct gpu_work {
     struct interval time;
     bool is_kernel;
     uint64_t submitted_ns; /* when its call returned; 0 if unknown */
+    double cost_ns;        /* that being watched adds to the GPU's time for it, when it is queued */
 };
 
 struct ledger *ledger_new(struct arena *arena, uint64_t start_ns);

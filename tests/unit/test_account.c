@@ -17,12 +17,15 @@ static uint64_t at(double us) {
     return START_NS + (uint64_t)llround(1000 * us);
 }
 
-static void begin(double launch_cost_us) {
-    struct call_costs costs = {.launch_ns = 1000 * launch_cost_us,
-                               .graph_kernel_ns = 1000 * launch_cost_us};
+static void begin_with(struct call_costs costs) {
     account = account_new(test_arena, costs, START_NS);
     process = account_add_process(account, 1);
     correlation = 0;
+}
+
+static void begin(double launch_cost_us) {
+    begin_with((struct call_costs){.launch_ns = 1000 * launch_cost_us,
+                                   .graph_kernel_ns = 1000 * launch_cost_us});
 }
 
 static void add(enum record_kind kind, int detail, double start_us, double us, const char *name) {
@@ -157,6 +160,20 @@ static void a_graph_costs_by_its_kernels(UNUSED_STATE) {
     assert_int_equal(profile->kernels.items[0].in_graphs, 1000);
 }
 
+static void what_watching_adds_between_queued_kernels_is_not_idle(UNUSED_STATE) {
+    /* Each pause is 2 µs. A cost beyond that lies in the kernel, whose time is left as it is. */
+    for (int in_graph = 0; in_graph < 2; in_graph++) {
+        begin_with((struct call_costs){.queued_ns = 1000, .queued_in_graph_ns = 3000});
+        call(in_graph ? CALL_LAUNCH_GRAPH : CALL_LAUNCH, 0, 5);
+        for (int i = 0; i <= 100; i++)
+            add(RECORD_KERNEL, in_graph, 100 + i * 12, 10, "k");
+        const struct profile *profile = finish(2000);
+        assert_phase(profile, ACTIVITY_OVERHEAD, in_graph ? 200 : 100);
+        assert_phase(profile, ACTIVITY_KERNELS, 1010);
+        assert_int_equal(profile->gpu.idle_ns, in_graph ? 0 : 100000);
+    }
+}
+
 static const struct profile *loop_with(enum call_kind kind, double kernel_us) {
     double period_us = kernel_us + 20;
     begin(0);
@@ -262,6 +279,7 @@ int main(void) {
         TEST(idleness_that_profiling_causes_is_not_the_programs),
         TEST(a_host_that_is_ahead_pays_nothing_for_being_watched),
         TEST(a_graph_costs_by_its_kernels),
+        TEST(what_watching_adds_between_queued_kernels_is_not_idle),
         TEST(allocating_or_waiting_in_a_loop_is_named_when_it_matters),
         TEST(allocating_many_buffers_once_is_no_loop),
         TEST(transfers_are_named_unless_kernels_hide_them),
