@@ -58,6 +58,16 @@ static bool check_tensor_map(struct checking in) {
     return check_box(in) && check_reach(in, reach);
 }
 
+static bool check_pitch(struct checking in) {
+    int64_t pitch = in.object->stride_bytes[0], row_bytes = (int64_t)object_row_bytes(in.object);
+    if (pitch % 32 || pitch < row_bytes)
+        return error_at(in.err, in.place,
+                        "\"pitch\" should be a multiple of 32 that holds a row of %" PRId64
+                        " bytes, not %" PRId64,
+                        row_bytes, pitch);
+    return check_reach(in, (double)pitch * (double)(in.object->size[1] - 1) + (double)row_bytes);
+}
+
 static bool check_image(struct checking in) {
     struct object *image = in.object;
     int64_t size = (int64_t)scalar_bytes(image->type), texel_bytes = size * image->channels;
@@ -87,6 +97,8 @@ static bool check_image(struct checking in) {
         return error_at(in.err, in.place,
                         "a CUDA array of one dimension holds at most 131072 texels, not %" PRId64,
                         image->size[0]);
+    if (image->stride_bytes[0])
+        return check_pitch(in);
     double bytes = (double)texel_bytes;
     for (int64_t axis = 0; axis < image->rank; axis++)
         bytes *= (double)image->size[axis];

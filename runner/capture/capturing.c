@@ -103,27 +103,19 @@ static struct provenance provenance_of(struct capturing *capturing, struct arena
     return provenance;
 }
 
-static bool takes_texture(const struct rebuild *typed) {
-    FOR_EACH (parameter, typed->kernel->parameters)
-        FOR_EACH (leaf, parameter->leaves)
-            if (leaf->object == OBJECT_TEXTURE || leaf->object == OBJECT_SURFACE)
-                return true;
-    return false;
-}
-
 static bool write_experiment(struct capturing *capturing, struct roll_entry *entry) {
     struct arena *arena = capturing->arena;
     struct captured_kernel *kernel = &entry->kernel;
     const struct rebuild *typed =
         own_sources_find(capturing->sources, entry->saved, &kernel->rebuild_remark);
-    if (typed && takes_texture(typed)) {
-        kernel->refusal = "it takes a texture or a surface, which are not captured";
+    struct draft draft =
+        draft_make(arena, entry->saved, (struct approach){.typed = typed, .rebuilds = typed});
+    if (draft.obstacle) {
+        kernel->refusal = arena_printf(arena, "it takes a texture or a surface %s", draft.obstacle);
         return true;
     }
     struct arena *scratch = arena_create();
     struct provenance provenance = provenance_of(capturing, scratch, entry);
-    struct draft draft =
-        draft_make(arena, entry->saved, (struct approach){.typed = typed, .rebuilds = typed});
     FOR_EACH (memory, draft.memory)
         if (typed && memory->saved->symbol && memory->saved->after && !memory->is_in_source) {
             kernel->rebuild_remark = arena_printf(

@@ -37,7 +37,7 @@ static struct draft_memory *holder_of(const struct draft *draft, uint64_t addres
     struct draft_memory *found = NULL;
     FOR_EACH (memory, draft->memory) {
         uint64_t offset = address - (uint64_t)memory->saved->address;
-        if (memory->saved->symbol || memory->saved->is_neighbour ||
+        if (memory->saved->symbol || memory->saved->is_neighbour || memory->saved->is_array ||
             offset > (uint64_t)memory->saved->bytes)
             continue;
         if (!found || offset < (uint64_t)memory->saved->bytes)
@@ -51,6 +51,35 @@ static uint64_t bits_of(const struct given *given, const struct leaf *leaf) {
                         leaf->is_pointer ? POINTER_BYTES : scalar_bytes(leaf->type));
 }
 
+/* Of any kind, for OBJECT_NONE. */
+static const struct saved_object *object_of(const struct draft *draft, enum object_kind kind,
+                                            uint64_t handle) {
+    FOR_EACH (object, draft->saved->objects)
+        if ((uint64_t)object->handle == handle && (!kind || object->object.kind == kind))
+            return object;
+    return NULL;
+}
+
+/* What holds its texels; or NULL. */
+static struct draft_memory *memory_of(const struct draft *draft,
+                                      const struct saved_object *object) {
+    if (!object || object->obstacle)
+        return NULL;
+    FOR_EACH (memory, draft->memory)
+        if (memory->saved->is_array && memory->saved->address == object->address)
+            return memory;
+    return holder_of(draft, (uint64_t)object->address);
+}
+
+static bool can_spell(const struct drafting *drafting, const struct leaf *leaf, uint64_t bits) {
+    const struct draft *draft = drafting->draft;
+    if (leaf->object)
+        return memory_of(draft, object_of(draft, leaf->object, bits)) != NULL;
+    if (leaf->is_pointer)
+        return !bits || holder_of(draft, bits);
+    return !(leaf->is_bool && bits > 1) && literals_number(drafting->arena, leaf->type, bits);
+}
+
 /* A module without types takes a list of values that are laid out as C would. */
 static bool spells_out(const struct drafting *drafting, const struct given *given,
                        struct leaves leaves) {
@@ -58,12 +87,8 @@ static bool spells_out(const struct drafting *drafting, const struct given *give
     int64_t end = 0, widest = 1;
     FOR_EACH (leaf, leaves) {
         int64_t size = leaf->is_pointer ? POINTER_BYTES : (int64_t)scalar_bytes(leaf->type);
-        if (leaf->object || !size || leaf->offset != (end + size - 1) / size * size)
-            return false;
-        uint64_t bits = bits_of(given, leaf);
-        if (leaf->is_pointer ? bits && !holder_of(drafting->draft, bits)
-                             : (leaf->is_bool && bits > 1) ||
-                                   !literals_number(drafting->arena, leaf->type, bits))
+        if (!size || leaf->offset != (end + size - 1) / size * size ||
+            !can_spell(drafting, leaf, bits_of(given, leaf)))
             return false;
         end = leaf->offset + size;
         widest = size > widest ? size : widest;
@@ -77,7 +102,16 @@ static struct leaves guess_leaves(const struct drafting *drafting, struct blob b
     if (bytes.size > POINTER_BYTES)
         return leaves;
     uint64_t bits = bytes_number(bytes, 0, bytes.size);
-    bool is_pointer = bytes.size == POINTER_BYTES && holder_of(drafting->draft, bits);
+    struct draft *draft = drafting->draft;
+    const struct saved_object *object = object_of(draft, OBJECT_NONE, bits);
+    if (bytes.size == POINTER_BYTES && !draft->approach.guesses_no_objects &&
+        memory_of(draft, object)) {
+        draft->has_guessed_object = true;
+        LIST_ADD(drafting->arena, leaves,
+                 {.name = "", .object = object->object.kind, .type = SCALAR_U64});
+        return leaves;
+    }
+    bool is_pointer = bytes.size == POINTER_BYTES && holder_of(draft, bits);
     LIST_ADD(drafting->arena, leaves,
              {.name = "",
               .is_pointer = is_pointer,
@@ -114,11 +148,7 @@ static const char *new_name(struct drafting *drafting, const char *outer, const 
 
 /* An allocation that is carved into arrays of several types has the type of what may be written. */
 static void claim_buffer(struct drafting *drafting, const struct given *given,
-                         const struct leaf *leaf) {
-    uint64_t address = bytes_number(given->bytes, (uint64_t)leaf->offset, POINTER_BYTES);
-    struct draft_memory *memory = holder_of(drafting->draft, address);
-    if (!memory)
-        return;
+                         const struct leaf *leaf, struct draft_memory *memory, uint64_t address) {
     struct claim *claim = &drafting->claims[memory - drafting->draft->memory.items];
     claim->offsets |= address - (uint64_t)memory->saved->address;
     if (!memory->name || (!leaf->is_const && !claim->is_written)) {
@@ -129,6 +159,24 @@ static void claim_buffer(struct drafting *drafting, const struct given *given,
     }
     claim->is_written |= !leaf->is_const;
     memory->name = memory->name ? memory->name : new_name(drafting, given->name, leaf->name);
+}
+
+static void claim_for_leaf(struct drafting *drafting, const struct given *given,
+                           const struct leaf *leaf) {
+    struct draft *draft = drafting->draft;
+    uint64_t bits = bytes_number(given->bytes, (uint64_t)leaf->offset, POINTER_BYTES);
+    const struct saved_object *object = leaf->object ? object_of(draft, leaf->object, bits) : NULL;
+    if (leaf->is_pointer && holder_of(draft, bits)) {
+        claim_buffer(drafting, given, leaf, holder_of(draft, bits), bits);
+    } else if (object && (object->obstacle || !given->leaves.count)) {
+        draft->obstacle =
+            object->obstacle ? object->obstacle : "in a struct that cannot be spelled out";
+    } else if (object) {
+        struct leaf texels = {.name = leaf->name,
+                              .type = object->object.type,
+                              .is_const = leaf->object == OBJECT_TEXTURE};
+        claim_buffer(drafting, given, &texels, memory_of(draft, object), (uint64_t)object->address);
+    }
 }
 
 static bool hides_pointer(const struct draft *draft, const struct given *given) {
@@ -143,16 +191,16 @@ static void find_buffers(struct drafting *drafting) {
     FOR_EACH (given, drafting->parameters) {
         struct leaves leaves = given->typed ? given->typed->leaves : given->leaves;
         FOR_EACH (leaf, leaves)
-            if (leaf->is_pointer)
-                claim_buffer(drafting, given, leaf);
+            claim_for_leaf(drafting, given, leaf);
         draft->keeps_addresses |= hides_pointer(draft, given);
     }
     FOR_EACH (memory, draft->memory)
-        draft->keeps_addresses |=
-            memory->name ? memory->saved->holds_pointers : memory->saved->after != NULL;
+        draft->keeps_addresses |= memory->name ? memory->saved->holds_pointers
+                                               : memory->saved->after && !memory->saved->is_array;
     size_t unnamed = 0;
     FOR_EACH (memory, draft->memory)
         if (draft->keeps_addresses && !memory->name && !memory->saved->is_unsaved &&
+            !memory->saved->is_array &&
             (!memory->saved->is_neighbour || memory->saved->after ||
              draft->approach.keeps_addresses))
             memory->name =
@@ -193,15 +241,19 @@ static void settle_type(const struct draft *draft, const struct claim *claim,
     memory->type = memory->type ? memory->type : SCALAR_U8;
 }
 
+static const char *spell_place(struct arena *arena, const struct draft_memory *memory,
+                               uint64_t address) {
+    uint64_t offset = (address - (uint64_t)memory->saved->address) / scalar_bytes(memory->type);
+    return offset ? arena_printf(arena, "%s + %" PRIu64, memory->name, offset) : memory->name;
+}
+
 static const char *spell_pointer(struct drafting *drafting, const struct leaf *leaf,
                                  uint64_t address) {
     struct arena *arena = drafting->arena;
     const struct draft_memory *memory = holder_of(drafting->draft, address);
     if (!memory)
         return "nullptr";
-    uint64_t offset = (address - (uint64_t)memory->saved->address) / scalar_bytes(memory->type);
-    const char *place =
-        offset ? arena_printf(arena, "%s + %" PRIu64, memory->name, offset) : memory->name;
+    const char *place = spell_place(arena, memory, address);
     return leaf->type && leaf->type != memory->type
                ? arena_printf(arena, "{%s: %s}", scalar_names[memory->type], place)
                : place;
@@ -210,6 +262,13 @@ static const char *spell_pointer(struct drafting *drafting, const struct leaf *l
 static const char *spell_leaf(struct drafting *drafting, const struct given *given,
                               const struct leaf *leaf) {
     struct arena *arena = drafting->arena;
+    if (leaf->object) {
+        const struct saved_object *object =
+            object_of(drafting->draft, leaf->object, bits_of(given, leaf));
+        return literals_object(
+            arena, &object->object,
+            spell_place(arena, memory_of(drafting->draft, object), (uint64_t)object->address));
+    }
     if (leaf->is_pointer)
         return spell_pointer(drafting, leaf, bits_of(given, leaf));
     const char *value = literals_number(arena, leaf->type, bits_of(given, leaf));
@@ -234,6 +293,8 @@ static struct draft_argument spell(struct drafting *drafting, const struct given
         argument.comment = arena_printf(arena, "%s%s%s", given->typed->spelling,
                                         text_ends(given->typed->spelling, "*") ? "" : " ",
                                         given->has_name ? given->name : "");
+    else if (given->leaves.count && given->leaves.items[0].object)
+        argument.comment = "a guess, as the argument equalled this one's handle";
     return argument;
 }
 

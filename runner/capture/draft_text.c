@@ -38,7 +38,7 @@ static void add_buffer(struct text *out, const struct draft *draft,
     text_printf(out, "  %s: {type: %s, count: %" PRId64 ", fill: {file: %s}%s", memory->name,
                 scalar_names[memory->type], saved->bytes / (int64_t)scalar_bytes(memory->type),
                 data_path(out->arena, saved->before), saved->on_host ? ", memory: host" : "");
-    if (draft->keeps_addresses)
+    if (draft->keeps_addresses && !saved->is_array)
         text_printf(out, ", address: %#" PRIx64, (uint64_t)saved->address);
     text_printf(out, "}%s\n",
                 memory->is_guessed                  ? " # the type is a guess"

@@ -1,5 +1,6 @@
 #include "capture/literals.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -33,6 +34,29 @@ const char *literals_hex(struct arena *arena, struct blob bytes) {
                                          : "\n        ",
                     (unsigned char)bytes.data[i]);
     text_add(&text, ")");
+    return text_string(&text);
+}
+
+const char *literals_object(struct arena *arena, const struct object *object, const char *place) {
+    static const char *const edges[] = {"wrap", "clamp", "mirror", "border"};
+    bool is_texture = object->kind == OBJECT_TEXTURE;
+    struct text text = {.arena = arena};
+    text_printf(&text, "{%s: %s, type: %s, size: [", is_texture ? "texture" : "surface", place,
+                scalar_names[object->type]);
+    for (int64_t axis = 0; axis < object->rank; axis++)
+        text_printf(&text, "%s%" PRId64, axis ? ", " : "", object->size[axis]);
+    text_add(&text, "]");
+    if (object->channels > 1)
+        text_printf(&text, ", channels: %" PRId64, object->channels);
+    if (object->stride_bytes[0])
+        text_printf(&text, ", pitch: %" PRId64, object->stride_bytes[0]);
+    if (is_texture && object->rank == 1)
+        text_printf(&text, ", memory: %s", object->in_array ? "array" : "linear");
+    if (is_texture && object->edge != EDGE_CLAMP)
+        text_printf(&text, ", edge: %s", edges[object->edge]);
+    text_printf(&text, "%s%s%s}", object->filters ? ", filter: linear" : "",
+                object->normalized_coordinates ? ", normalized: true" : "",
+                object->normalized_values ? ", read: normalized" : "");
     return text_string(&text);
 }
 

@@ -65,7 +65,8 @@ static const char *words_of(const struct proof *proof, const struct result *resu
 static const char *refusal_of(const struct proof *proof) {
     const struct result *original = proof->original;
     const char *hint = proof->draft.saved->program_has_textures
-                           ? ". The program makes textures or surfaces, which are not captured"
+                           ? ". The program makes textures or surfaces, which are captured only as "
+                             "arguments, and in a struct only with --source"
                            : "";
     if (original && original->check && original->check->mismatches > 0)
         return arena_printf(proof->arena,
@@ -111,9 +112,26 @@ static bool is_unrepeatable(struct proof *proof, struct approach approach) {
     return true;
 }
 
+/* Handles are small numbers, which a size may happen to equal. */
+static void try_as_numbers(struct proof *proof) {
+    struct proof guessed = *proof;
+    struct approach approach = proof->draft.approach;
+    approach.guesses_no_objects = true;
+    attempt(proof, approach);
+    if (!holds(proof))
+        *proof = guessed;
+}
+
+static bool leaves_out_a_change(const struct draft *draft) {
+    FOR_EACH (memory, draft->memory)
+        if (memory->saved->after && !memory->name)
+            return true;
+    return false;
+}
+
 static bool has_all_in_place(const struct draft *draft) {
     FOR_EACH (memory, draft->memory)
-        if (!memory->name && !memory->saved->is_unsaved)
+        if (!memory->name && !memory->saved->is_unsaved && !memory->saved->is_array)
             return false;
     return draft->keeps_addresses;
 }
@@ -147,7 +165,9 @@ struct draft replay_prove(struct arena *arena, struct engine *engine, const char
     const char *remark = kernel->rebuild_remark;
     attempt(&proof, first.approach);
     settle_rebuilding(&proof, kernel);
-    struct approach plain = proof.draft.approach, at_addresses = plain;
+    if (agreement_of(proof.original) == AGREEMENT_DIFFERS && proof.draft.has_guessed_object)
+        try_as_numbers(&proof);
+    struct approach at_addresses = proof.draft.approach;
     at_addresses.keeps_addresses = true;
     /* It may write pointers, subtract two, or read backwards from one. */
     if (agreement_of(proof.original) == AGREEMENT_DIFFERS && !has_all_in_place(&proof.draft))
@@ -158,6 +178,8 @@ struct draft replay_prove(struct arena *arena, struct engine *engine, const char
         if (!has_run || !is_unrepeatable(&proof, at_addresses))
             kernel->refusal = refusal;
     }
+    if (!kernel->refusal && leaves_out_a_change(&proof.draft))
+        kernel->refusal = "it writes a surface that no argument is known to be; add --source";
     if (process_interrupted()) {
         kernel->refusal = NULL;
         kernel->rebuild_remark = remark;

@@ -120,7 +120,10 @@ const struct form texture_form = {
               "`element` (default), or `normalized` to read 8- and 16-bit integers as floats."},
              {"memory", &text,
               "`array`, or `linear` for `tex1Dfetch`. Default: `linear` for one dimension without "
-              "`filter`, `edge` or `normalized`, if `size` is absent or over 131,072."})};
+              "`filter`, `edge` or `normalized`, if `size` is absent or over 131,072."},
+             {"pitch", &expression,
+              "Bytes from one row to the next, a multiple of 32. With it, two dimensions lie in "
+              "linear memory."})};
 const struct form surface_form = {
     "surface", "a surface",
     .keys = KEYS({"surface", &expression, "The buffer, or `buffer + offset`."}, IMAGE_KEYS)};

@@ -78,9 +78,17 @@ typedef struct {
     size_t sizeInBytes;
 } linear_resource;
 
+typedef struct {
+    CUdeviceptr devPtr;
+    int format;
+    unsigned numChannels;
+    size_t width, height, pitchInBytes;
+} pitched_resource;
+
 typedef union {
     CUarray hArray;
     linear_resource linear;
+    pitched_resource pitched;
     int reserved[32];
 } any_resource;
 
@@ -146,6 +154,7 @@ enum {
     CU_MEMORYTYPE_ARRAY = 3,
     CU_RESOURCE_TYPE_ARRAY = 0,
     CU_RESOURCE_TYPE_LINEAR = 2,
+    CU_RESOURCE_TYPE_PITCH2D = 3,
 
     CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
     CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,

@@ -27,10 +27,6 @@ static unsigned channels_of(const struct object *object) {
     return (unsigned)object->channels * (scalar_bytes(object->type) == 8 ? 2 : 1);
 }
 
-static size_t row_bytes_of(const struct object *object) {
-    return (size_t)(object->size[0] * object->channels) * scalar_bytes(object->type);
-}
-
 static bool open_tensor_map(struct arena *arena, struct gpu *gpu, struct ready_object *ready) {
     static const int rounded[] = {[ROUNDING_F32_FTZ] = CU_TENSOR_MAP_DATA_TYPE_FLOAT32_FTZ,
                                   [ROUNDING_TF32] = CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
@@ -60,14 +56,23 @@ static CUDA_RESOURCE_DESC resource_of(const struct ready_object *ready) {
     const struct object *object = ready->object;
     CUDA_RESOURCE_DESC resource;
     memset(&resource, 0, sizeof resource);
-    resource.resType = ready->array ? CU_RESOURCE_TYPE_ARRAY : CU_RESOURCE_TYPE_LINEAR;
+    resource.resType = ready->array       ? CU_RESOURCE_TYPE_ARRAY
+                       : object->rank > 1 ? CU_RESOURCE_TYPE_PITCH2D
+                                          : CU_RESOURCE_TYPE_LINEAR;
     if (ready->array)
         resource.res.hArray = ready->array;
+    else if (object->rank > 1)
+        resource.res.pitched = (pitched_resource){.devPtr = ready->address,
+                                                  .format = formats[object->type].texel,
+                                                  .numChannels = channels_of(object),
+                                                  .width = (size_t)object->size[0],
+                                                  .height = (size_t)object->size[1],
+                                                  .pitchInBytes = (size_t)object->stride_bytes[0]};
     else
         resource.res.linear = (linear_resource){.devPtr = ready->address,
                                                 .format = formats[object->type].texel,
                                                 .numChannels = channels_of(object),
-                                                .sizeInBytes = row_bytes_of(object)};
+                                                .sizeInBytes = object_row_bytes(object)};
     return resource;
 }
 
@@ -181,7 +186,7 @@ bool objects_place(const struct ready_objects *ready, const struct handle *handl
 
 static bool copy_array(struct gpu *gpu, const struct ready_object *ready, bool to_array) {
     const struct object *object = ready->object;
-    CUDA_MEMCPY3D copy = {.WidthInBytes = row_bytes_of(object),
+    CUDA_MEMCPY3D copy = {.WidthInBytes = object_row_bytes(object),
                           .Height = object->rank > 1 ? (size_t)object->size[1] : 1,
                           .Depth = object->rank > 2 ? (size_t)object->size[2] : 1};
     copy.srcMemoryType = to_array ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_ARRAY;

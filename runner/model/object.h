@@ -27,11 +27,17 @@ struct object {
     /* A texture's or a surface's. */
     int64_t channels, filters, edge, normalized_coordinates, normalized_values;
     int64_t in_array; /* it uses a copy of the buffer in a CUDA array */
+    /* One of two dimensions that does not has its pitch in `stride_bytes`. */
 };
 
 struct objects {
     LIST_FIELDS(struct object);
 };
+
+/* Of a texture or a surface, without any padding. */
+static inline size_t object_row_bytes(const struct object *object) {
+    return (size_t)(object->size[0] * object->channels) * scalar_bytes(object->type);
+}
 
 /* Whether the two use one CUDA array. */
 static inline bool objects_share_array(const struct object *a, const struct object *b) {

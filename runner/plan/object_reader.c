@@ -134,6 +134,16 @@ static bool read_image(struct reading in) {
            error_at(in.scope->err, &in.node->place, "a texel has 1, 2 or 4 channels, not 3");
 }
 
+static bool read_pitch(struct reading in) {
+    struct object *texture = in.object;
+    const struct node *pitch = given(in, "pitch");
+    if (pitch && (texture->rank != 2 || texture->in_array))
+        return error_at(in.scope->err, &pitch->place,
+                        "\"pitch\" is for a \"size\" of two dimensions, in linear memory");
+    return !pitch ||
+           scope_integer(in.scope, pitch, "\"pitch\"", 1, INT32_MAX, &texture->stride_bytes[0]);
+}
+
 static bool read_texture(struct reading in) {
     struct object *texture = in.object;
     struct error *err = in.scope->err;
@@ -146,14 +156,15 @@ static bool read_texture(struct reading in) {
         return false;
     bool samples = texture->rank > 1 || texture->filters || given(in, "edge") ||
                    texture->normalized_coordinates;
-    texture->in_array = samples || given(in, "filter") ||
-                        (texture->size[0] && texture->size[0] <= MOST_1D_ARRAY_TEXELS);
-    if (!read_choice(in, "memory", NAMES("linear", "array"), &texture->in_array))
+    texture->in_array =
+        !given(in, "pitch") && (samples || given(in, "filter") ||
+                                (texture->size[0] && texture->size[0] <= MOST_1D_ARRAY_TEXELS));
+    if (!read_choice(in, "memory", NAMES("linear", "array"), &texture->in_array) || !read_pitch(in))
         return false;
-    if (samples && !texture->in_array)
+    if (samples && !texture->in_array && !given(in, "pitch"))
         return error_at(err, &in.node->place,
-                        "a texture in linear memory has one dimension, and no \"filter\", \"edge\" "
-                        "or \"normalized\"");
+                        "without \"pitch\", a texture in linear memory has one dimension, and no "
+                        "\"filter\", \"edge\" or \"normalized\"");
     /* The driver would clamp instead, and say nothing. */
     return texture->normalized_coordinates ||
            (texture->edge != EDGE_WRAP && texture->edge != EDGE_MIRROR) ||

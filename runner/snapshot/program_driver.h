@@ -73,6 +73,21 @@ typedef struct {
     CUstream hStream;
 } cuGraphLaunch_params;
 
+typedef struct {
+    CUtexObject *pTexObject;
+    const CUDA_RESOURCE_DESC *pResDesc;
+    const CUDA_TEXTURE_DESC *pTexDesc;
+    const void *pResViewDesc;
+} cuTexObjectCreate_params;
+
+typedef struct {
+    CUsurfObject *pSurfObject;
+    const CUDA_RESOURCE_DESC *pResDesc;
+} cuSurfObjectCreate_params;
+
+/* NVIDIA's header has these as macros. */
+enum { ARRAY3D_TEXTURE_GATHER = 8, TRSF_SRGB = 16 };
+
 enum {
     CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9,
     CU_GRAPH_NODE_TYPE_KERNEL = 0,
@@ -86,6 +101,9 @@ enum {
 #define PROGRAM_DRIVER_CALLS(X)                                                                    \
     X(CUresult, cuCtxGetCurrent, (CUcontext *))                                                    \
     X(CUresult, cuCtxGetDevice, (CUdevice *))                                                      \
+    X(CUresult, cuCtxGetId, (CUcontext, unsigned long long *))                                     \
+    X(CUresult, cuArray3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR *, CUarray))                   \
+    X(CUresult, cuMemcpy3D_v2, (const CUDA_MEMCPY3D *))                                            \
     X(CUresult, cuFuncGetModule, (CUmodule *, CUfunction))                                         \
     X(CUresult, cuFuncGetName, (const char **, CUfunction))                                        \
     X(CUresult, cuFuncGetParamInfo, (CUfunction, size_t, size_t *, size_t *))                      \

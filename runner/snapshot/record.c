@@ -9,7 +9,12 @@
 static LAYOUT(saved_memory_layout, FIELD(STRING, symbol), FIELD(INT, address), FIELD(INT, bytes),
               FIELD(STRING, before), FIELD(STRING, after), FIELD(BOOL, is_unsaved),
               FIELD(BOOL, is_neighbour), FIELD(BOOL, on_host), FIELD(BOOL, is_managed),
-              FIELD(BOOL, holds_pointers));
+              FIELD(BOOL, holds_pointers), FIELD(BOOL, is_array));
+#undef SELF
+
+#define SELF struct saved_object
+static LAYOUT(saved_object_layout, FIELD(INT, handle), FIELD(RAW, object), FIELD(INT, address),
+              FIELD(STRING, obstacle));
 #undef SELF
 
 #define SELF struct saved_parameter
@@ -19,9 +24,9 @@ static LAYOUT(saved_parameter_layout, FIELD(BLOB, bytes));
 #define SELF struct saved_launch
 LAYOUT(saved_launch_layout, FIELD(STRING, symbol), FIELD(STRING, refusal), FIELD(STRING, module),
        FIELD(INT, launch), FIELD(RAW, shape), FIELD_OF(LIST, parameters, saved_parameter_layout),
-       FIELD_OF(LIST, memory, saved_memory_layout), FIELD(INT, registers), FIELD(INT, capability),
-       FIELD(INT, stack_bytes), FIELD(INT, heap_bytes), FIELD(BOOL, program_has_textures),
-       FIELD(STRINGS, left_out));
+       FIELD_OF(LIST, memory, saved_memory_layout), FIELD_OF(LIST, objects, saved_object_layout),
+       FIELD(INT, registers), FIELD(INT, capability), FIELD(INT, stack_bytes),
+       FIELD(INT, heap_bytes), FIELD(BOOL, program_has_textures), FIELD(STRINGS, left_out));
 #undef SELF
 
 struct blob record_npy_header(struct arena *arena, const char *descr, int64_t count) {

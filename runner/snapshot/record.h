@@ -17,7 +17,7 @@
 
 enum { SNAPSHOT_HEADER_BYTES = 128, SNAPSHOT_NAME_DIGITS = 16 };
 
-/* An allocation that the launch can reach, or a variable of its module. */
+/* An allocation or a CUDA array that the launch can reach, or a variable of its module. */
 struct saved_memory {
     const char *symbol; /* NULL for an allocation */
     int64_t address, bytes;
@@ -29,6 +29,15 @@ struct saved_memory {
      * is rarely the end of this one. */
     bool is_neighbour;
     bool on_host, is_managed, holds_pointers;
+    bool is_array; /* its address only tells it from others */
+};
+
+/* A texture or a surface whose handle equals a word of the arguments, which may be chance. */
+struct saved_object {
+    int64_t handle;
+    struct object object; /* without its buffer */
+    int64_t address;      /* of its first texel, in one of the saved memories */
+    const char *obstacle; /* to an experiment, such as "with mipmaps"; or NULL */
 };
 
 struct saved_parameter {
@@ -43,6 +52,7 @@ struct saved_launch {
     struct shape shape;
     LIST(struct saved_parameter) parameters;
     LIST(struct saved_memory) memory;
+    LIST(struct saved_object) objects;
     int64_t registers;
     int64_t capability; /* of the GPU: 90 */
     int64_t stack_bytes, heap_bytes;

@@ -6,8 +6,15 @@
 #include "snapshot/allocations.h"
 #include "snapshot/gate.h"
 #include "snapshot/spool.h"
+#include "snapshot/textures.h"
 
 enum { EARLIER_WORK_PATIENCE_S = 60, LAUNCH_PATIENCE_S = 10, NEIGHBOURS_IN_ROOM = 16 };
+
+/* A CUDA array has no address, so it is read from a copy on the host. */
+struct array_copy {
+    struct texture texture;
+    char *bytes;
+};
 
 struct shot {
     struct arena *arena;
@@ -16,14 +23,9 @@ struct shot {
     CUdevice device;
     struct strings written; /* the files of data that it has added */
     LIST(struct allocation) neighbours;
+    LIST(struct array_copy) arrays;
     bool has_seen_pointer; /* in what is being read */
 };
-
-static bool program_has_textures;
-
-void shot_note_textures(void) {
-    program_has_textures = true;
-}
 
 void shot_add_attribute(struct asked_launch *asked, int id, const unsigned *value) {
     if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
@@ -74,7 +76,7 @@ static void read_settings(struct shot *shot, CUfunction function,
     saved->launch = shot->target->launches;
     saved->stack_bytes = (int64_t)stack;
     saved->heap_bytes = (int64_t)heap;
-    saved->program_has_textures = program_has_textures;
+    saved->program_has_textures = textures_were_made();
     if (carveout >= 0)
         strings_printf(shot->arena, &saved->left_out, "a shared-memory carve-out of %d%%",
                        carveout);
@@ -94,18 +96,54 @@ static void reach(struct shot *shot, struct allocation allocation) {
 
 /* The driver knows of more than was seen being allocated, such as variables, but is too slow to ask
  * about every word of memory. */
+static void reach_address(struct shot *shot, uint64_t address) {
+    struct allocation found;
+    size_t size;
+    if (allocations_find(address, &found))
+        reach(shot, found);
+    else if (address >> 32 && !cu.cuMemGetAddressRange_v2(&found.start, &size, address))
+        reach(shot, (struct allocation){.start = found.start, .end = found.start + size});
+}
+
+/* The address of its copy, or 0. */
+static int64_t reach_array(struct shot *shot, const struct texture *texture) {
+    FOR_EACH (copy, shot->arrays)
+        if (copy->texture.array == texture->array)
+            return (intptr_t)copy->bytes;
+    size_t size = textures_array_bytes(texture);
+    char *bytes = size <= spool_room() ? arena_alloc(shot->arena, size, 1) : NULL;
+    if (!bytes || !textures_read_array(texture, bytes))
+        return 0;
+    LIST_ADD(shot->arena, shot->arrays, {.texture = *texture, .bytes = bytes});
+    LIST_ADD(shot->arena, shot->saved.memory,
+             {.address = (intptr_t)bytes, .bytes = (int64_t)size, .is_array = true});
+    return (intptr_t)bytes;
+}
+
+static void follow_handle(struct shot *shot, enum object_kind kind, uint64_t word) {
+    const struct texture *texture = textures_find(kind, word);
+    if (!texture)
+        return;
+    struct saved_object saved = texture->saved;
+    if (!saved.obstacle && !texture->array)
+        reach_address(shot, (uint64_t)saved.address);
+    else if (!saved.obstacle && !(saved.address = reach_array(shot, texture)))
+        saved.obstacle = "with an array that cannot be read, or is over --max-size";
+    LIST_ADD(shot->arena, shot->saved.objects, saved);
+}
+
 static void follow_parameters(struct shot *shot) {
     FOR_EACH (parameter, shot->saved.parameters)
         for (size_t at = 0; at + sizeof(uint64_t) <= parameter->bytes.size; at += 4) {
             uint64_t word = bytes_number(parameter->bytes, at, sizeof word);
             struct allocation found;
-            size_t size;
             if (allocations_find(word - 1, &found) && found.end == word)
                 LIST_ADD(shot->arena, shot->neighbours, found);
-            if (allocations_find(word, &found))
-                reach(shot, found);
-            else if (word >> 32 && !cu.cuMemGetAddressRange_v2(&found.start, &size, word))
-                reach(shot, (struct allocation){.start = found.start, .end = found.start + size});
+            reach_address(shot, word);
+            if (at % sizeof word == 0) {
+                follow_handle(shot, OBJECT_TEXTURE, word);
+                follow_handle(shot, OBJECT_SURFACE, word);
+            }
         }
 }
 
@@ -183,10 +221,12 @@ static bool read_memory(struct shot *shot, size_t index, struct contents_list *w
     struct content content = content_of(&memory);
     shot->has_seen_pointer = false;
     shot->saved.memory.items[index].bytes = 0;
-    if (!(memory.symbol || is_known(&memory)) ||
-        !spool_read(shot->arena, &content, memory.is_neighbour ? NULL : follow_piece, shot))
+    bool is_allocation = !memory.symbol && !memory.is_array;
+    if ((is_allocation && !is_known(&memory)) ||
+        !spool_read(shot->arena, &content,
+                    memory.is_neighbour || memory.is_array ? NULL : follow_piece, shot))
         return true;
-    if (!memory.symbol && !locate(shot, &memory))
+    if (is_allocation && !locate(shot, &memory))
         return false;
     /* One that is probably not needed should not crowd out those that are. */
     memory.is_unsaved = memory.is_neighbour ? content.bytes > spool_room() / NEIGHBOURS_IN_ROOM
@@ -270,9 +310,23 @@ struct shot *shot_begin(const struct callee *callee, const struct asked_launch *
     return NULL;
 }
 
+/* An argument that points into a variable makes a buffer of it, where its change then shows. */
+static bool is_also_a_buffer(const struct shot *shot, const struct saved_memory *variable) {
+    FOR_EACH (memory, shot->saved.memory)
+        if (!memory->symbol && memory->address <= variable->address &&
+            variable->address + variable->bytes <= memory->address + memory->bytes)
+            return true;
+    return false;
+}
+
 static bool save_after(struct shot *shot) {
     struct contents_list changed = {0};
+    FOR_EACH (copy, shot->arrays)
+        if (!textures_read_array(&copy->texture, copy->bytes))
+            return refuse(shot, "its memory could not be read after it");
     FOR_EACH (memory, shot->saved.memory) {
+        if (memory->symbol && is_also_a_buffer(shot, memory))
+            continue;
         struct content content = content_of(memory);
         if (!spool_read(shot->arena, &content, NULL, NULL))
             return refuse(shot, "its memory could not be read after it");

@@ -20,7 +20,6 @@ struct asked_launch {
 
 /* Takes one of the launch's attributes into account. */
 void shot_add_attribute(struct asked_launch *asked, int id, const unsigned *value);
-void shot_note_textures(void);
 
 /* Just before the launch. NULL when it cannot be saved, which has then been recorded. */
 struct shot *shot_begin(const struct callee *callee, const struct asked_launch *asked);

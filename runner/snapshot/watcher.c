@@ -10,6 +10,7 @@
 #include "snapshot/graphs.h"
 #include "snapshot/shot.h"
 #include "snapshot/spool.h"
+#include "snapshot/textures.h"
 
 enum { MOST_CALLS = 2048 };
 #define PER_THREAD_STREAM ((CUstream)2)
@@ -58,8 +59,28 @@ static void unloaded(UNUSED const CUpti_CallbackData *call) {
     targets_forget_unloaded();
 }
 
-static void made_texture(UNUSED const CUpti_CallbackData *call) {
-    shot_note_textures();
+static void made_texture(const CUpti_CallbackData *call) {
+    const cuTexObjectCreate_params *p = call->functionParams;
+    textures_add(*p->pTexObject, p->pResDesc, p->pTexDesc, p->pResViewDesc != NULL);
+}
+
+static void made_surface(const CUpti_CallbackData *call) {
+    const cuSurfObjectCreate_params *p = call->functionParams;
+    textures_add(*p->pSurfObject, p->pResDesc, NULL, false);
+}
+
+static void destroying_texture(const CUpti_CallbackData *call) {
+    textures_remove(text_starts(call->functionName, "cuTex") ? OBJECT_TEXTURE : OBJECT_SURFACE,
+                    *(const CUtexObject *)call->functionParams);
+}
+
+static void destroying_array(const CUpti_CallbackData *call) {
+    textures_remove_over(*(const CUarray *)call->functionParams);
+}
+
+/* These calls do not say which arrays go, and reading one that has gone could crash the program. */
+static void destroying_some_arrays(UNUSED const CUpti_CallbackData *call) {
+    textures_remove_over(NULL);
 }
 
 static void beginning_to_record(UNUSED const CUpti_CallbackData *call) {
@@ -144,7 +165,12 @@ static const struct reaction {
     {.patterns = "cuMemUnmap", .before = unmapping},
     {.patterns = "cuModuleLoad*", .before = loading, .after_success = loaded},
     {.patterns = "cuModuleUnload cuLibraryUnload", .after_success = unloaded},
-    {.patterns = "cuTexObjectCreate cuSurfObjectCreate", .after_success = made_texture},
+    {.patterns = "cuTexObjectCreate", .after_success = made_texture},
+    {.patterns = "cuSurfObjectCreate", .after_success = made_surface},
+    {.patterns = "cuTexObjectDestroy cuSurfObjectDestroy", .before = destroying_texture},
+    {.patterns = "cuArrayDestroy", .before = destroying_array},
+    {.patterns = "cuMipmappedArrayDestroy cuGraphicsUn* cuDestroyExternalMemory",
+     .before = destroying_some_arrays},
     {.patterns = "cuStreamBeginCapture*",
      .before = beginning_to_record,
      .after_failure = not_recording},

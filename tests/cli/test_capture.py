@@ -33,6 +33,10 @@ __global__ void tuned(int n, Knobs knobs, float *y) {
 }
 __global__ void biased(int n, const float *x, float *y) { EACH y[i] = x[i] + bias[1]; calls += 2; }
 __global__ void scrambled(int n, unsigned long long x, float *y) { EACH y[i] = ((float *)~x)[i]; }
+typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
+__global__ void fetch(int n, cudaTextureObject_t in, cudaSurfaceObject_t out) {
+  EACH ((float *)out)[i] += ((float *)in)[i];
+}
 __global__ void idle(int n, const float *x, float *y) {}
 #ifdef __CUDACC__
 __global__ void pid(int n, const float *x, int *y) {}
@@ -58,6 +62,10 @@ def allocate(values, kind=ctypes.c_float):
     return at
 def launch(name, a, b):
     driver.watched_launch(name.encode(), 64, ctypes.c_size_t(a), ctypes.c_size_t(b))
+driver.watched_image.restype = ctypes.c_size_t
+def image(at, kind, flags=0):
+    kind = ["array", "surface", "linear", "pitched"].index(kind)
+    return driver.watched_image(ctypes.c_size_t(at), kind, flags)
 x, y, unused = allocate(range(64)), allocate([0] * 64), allocate([7] * 5000)
 """
 
@@ -124,6 +132,27 @@ class Capture(harness.Case):
         self.out = self.out.rename(self.folder / "moved, far")
         wanted = dict.fromkeys(["original", "rebuilt", "fast-math"], "identical")
         self.assertEqual(self.outcomes("scale"), wanted)
+
+    def test_textures_and_surfaces_are_described_with_the_source_or_without(self):
+        kinds = {
+            "array": "size: [16, 4], filter: linear}",
+            "linear": "size: [64], memory: linear}",
+            "pitched": "size: [12, 4], pitch: 64, filter: linear}",
+        }
+        for kind, words in kinds.items():
+            for options, name in ((("--source", "src/k.cu"), "in"), ((), "arg2")):
+                with self.subTest(kind=kind, options=options):
+                    shutil.rmtree(self.out, ignore_errors=True)
+                    program = f"launch('fetch', image(x, '{kind}'), image(unused, 'surface'))"
+                    self.assertRegex(self.capture(program, *options), r"fetch\.yaml .* identical")
+                    self.assertIn(f"- {{texture: {name}, type: f32, {words}", self.text("fetch"))
+                    self.assertRegex(self.text("fetch"), r"- {surface: \w+, type: f32, size: \[16, 4")
+                    self.assertEqual(set(self.outcomes("fetch").values()), {"identical"})
+
+    def test_a_texture_that_no_experiment_can_describe_is_listed_with_the_reason(self):
+        program = "launch('fetch', image(x, 'array', flags=1), image(y, 'surface'))"
+        said = self.capture(program, "--source", "src/k.cu", status=1)
+        self.assertIn("not captured: it takes a texture or a surface with layers", said)
 
     def test_a_struct_is_spelled_out_by_field(self):
         self.capture("launch('tuned', 0x3DCCCCCD_FFFFFFFD, y)", "--source", "src/k.cu")

@@ -23,6 +23,12 @@ EXACT = [
     "mapped",
     "threaded",
     "of_child",
+    "into_variable",
+    "fetched",
+    "pitched",
+    "sampled",
+    "painted",
+    "sized",
     "graph_first",
     "graph_side",
     "graph_last",
@@ -53,6 +59,7 @@ class Capture(gpu_harness.Case):
         self.assertEqual(listed.pop("reads_clock")[0], "unrepeatable", said)
         self.assertEqual(listed, dict.fromkeys(EXACT, ["identical", "identical"]), said)
         self.assertRegex(said, "hidden: not captured: run again from the same data")
+        self.assertIn("layered: not captured: it takes a texture or a surface with layers", said)
         self.assertIn("memory: host", (self.folder / "out/zero_copy.yaml").read_text())
         rows = self.rows(self.folder / "out/host_behind.yaml", "--set", "measure.startup=1")
         self.assertEqual({row["check"]["outcome"] for row in rows.values()}, {"identical"})
@@ -65,6 +72,13 @@ class Capture(gpu_harness.Case):
             said,
         )
         self.assertIn("{f32: 3.0}", (self.folder / "bare/again.yaml").read_text())
+
+        textured = ["fetched", "pitched", "sampled", "sized"]
+        options = [f"--kernel={name}" for name in (*textured, "painted")]
+        said, listed = self.capture("untyped", *options, "./program")
+        self.assertEqual(listed, dict.fromkeys(textured, ["identical", ""]), said)
+        self.assertIn("painted: not captured", said)
+        self.assertNotIn("surface", (self.folder / "untyped/sized.yaml").read_text())
 
         said, listed = self.capture("crashed", "./program", "crash")
         self.assertEqual(listed, {"ramp": ["identical", ""]}, said)

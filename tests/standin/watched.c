@@ -16,8 +16,9 @@ CUPTI_CALLBACK_CALLS(DECLARE)
 void watched_start(const char *cubin, size_t size);
 void *watched_allocate(size_t bytes);
 void watched_launch(const char *name, int n, void *a, void *b);
+uint64_t watched_image(const float *texels, int kind, unsigned array_flags);
 
-enum { INVALID_VALUE = 1, ALLOCATE = 243, LAUNCH = 307 };
+enum { INVALID_VALUE = 1, ALLOCATE = 243, LAUNCH = 307, TEXTURE = 339, SURFACE = 343 };
 
 static cupti_callback *subscriber;
 
@@ -78,6 +79,36 @@ void *watched_allocate(size_t bytes) {
     return memory;
 }
 
+static CUDA_ARRAY3D_DESCRIPTOR array_shape = {
+    .Width = 16, .Height = 4, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1};
+
+/* Of 64 floats. The kinds are a texture in an array, a surface, and a linear and a pitched texture.
+ */
+uint64_t watched_image(const float *texels, int kind, unsigned array_flags) {
+    CUDA_RESOURCE_DESC resource = {.resType = kind < 2 ? CU_RESOURCE_TYPE_ARRAY : kind};
+    array_shape.Flags = array_flags;
+    if (kind < 2) {
+        cuArray3DCreate_v2(&resource.res.hArray, &array_shape);
+        memcpy(resource.res.hArray, texels, 64 * sizeof *texels);
+    } else {
+        resource.res.pitched = (pitched_resource){.devPtr = (CUdeviceptr)texels,
+                                                  .format = CU_AD_FORMAT_FLOAT,
+                                                  .numChannels = 1,
+                                                  .width = kind == 2 ? 256 : 12,
+                                                  .height = 4,
+                                                  .pitchInBytes = 64};
+    }
+    CUtexObject handle;
+    cuTexObjectCreate_params made = {.pTexObject = &handle,
+                                     .pResDesc = &resource,
+                                     .pTexDesc = &(CUDA_TEXTURE_DESC){.filterMode = 1}};
+    const char *name = kind == 1 ? "cuSurfObjectCreate" : "cuTexObjectCreate";
+    tell(kind == 1 ? SURFACE : TEXTURE, name, CUPTI_API_ENTER, &made);
+    cuTexObjectCreate(&handle, &resource, made.pTexDesc, NULL);
+    tell(kind == 1 ? SURFACE : TEXTURE, name, CUPTI_API_EXIT, &made);
+    return handle;
+}
+
 void watched_launch(const char *name, int n, void *a, void *b) {
     struct {
         CUfunction function;
@@ -131,6 +162,9 @@ REFUSED(cuptiGetCallbackName, (int domain, uint32_t id, const char **name))
 REFUSED(cuptiGetResultString, (int result, const char **text))
 CALL(cuCtxGetCurrent, (CUcontext *context), *context = (CUcontext)&subscriber)
 CALL(cuCtxGetDevice, (CUdevice *device), *device = 0)
+CALL(cuCtxGetId, (CUcontext context, unsigned long long *id), *id = 1)
+CALL(cuArray3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array), *shape = array_shape)
+CALL(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *copy), memcpy(copy->dstHost, copy->srcArray, copy->WidthInBytes * copy->Height))
 CALL(cuFuncGetModule, (CUmodule *module, CUfunction function), *module = (CUmodule)&subscriber)
 CALL(cuFuncGetName, (const char **name, CUfunction function), *name = (const char *)function)
 CALL(cuMemcpy, (CUdeviceptr to, CUdeviceptr from, size_t n), memcpy((void *)to, (void *)from, n))

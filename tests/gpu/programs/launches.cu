@@ -54,6 +54,20 @@ __global__ void summed(const float *x, float *sum) {
 }
 __global__ void reads_clock(long long *y) { *y = clock64(); }
 __global__ void hidden(unsigned long long scrambled, float *y) { EACH y[i] += ((float *)~scrambled)[i]; }
+__device__ float kept[n];
+__global__ void into_variable(const float *x, float *y) { EACH y[i] += x[i]; }
+struct Images {
+  cudaTextureObject_t in;
+  cudaSurfaceObject_t out;
+};
+__global__ void fetched(cudaTextureObject_t t, float *y) { EACH y[i] += tex1Dfetch<float2>(t, i / 2).y; }
+#define SAMPLES(name) __global__ void name(cudaTextureObject_t t, float *y) { EACH y[i] += tex2D<float>(t, i * 0.0137f, i * 0.0071f); }
+SAMPLES(pitched) SAMPLES(sampled)
+__global__ void painted(Images images) {
+  EACH surf2Dwrite(tex2D<float>(images.in, i / 999.f, 0.3f), images.out, i % 64 * 4, i / 64);
+}
+__global__ void sized(size_t count, float *y) { EACH y[i] += count; }
+__global__ void layered(cudaTextureObject_t t, float *y) { EACH y[i] += tex2DLayered<float>(t, 1, 1, 1); }
 __global__ void faults(float *y) { *y = 1; }
 
 template <class T> T *allocate(int count = n) {
@@ -101,6 +115,38 @@ void run_graph(float *x, float *y) {
   for (int k = 0; k < 3; k++) cudaGraphLaunch(executable, stream);
   cudaStreamSynchronize(stream);
   printf("host calls %d\n", host_calls);
+}
+
+cudaTextureObject_t texture_of(cudaResourceDesc resource, cudaTextureDesc sampling = {}) {
+  cudaTextureObject_t texture;
+  cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+  return texture;
+}
+
+void run_textures(float *x, float *y) {
+  cudaChannelFormatDesc floats = cudaCreateChannelDesc<float>(), bytes = cudaCreateChannelDesc<unsigned char>();
+  cudaResourceDesc resource = {cudaResourceTypeLinear};
+  resource.res.linear = {x + 128, cudaCreateChannelDesc<float2>(), (n - 128) * sizeof *x};
+  cudaTextureObject_t first = texture_of(resource);
+  fetched<<<4, 256>>>(first, y);
+  resource = {cudaResourceTypePitch2D};
+  resource.res.pitch2D = {x, floats, 50, 64, 256};
+  pitched<<<4, 256>>>(texture_of(resource), y);
+
+  resource = {cudaResourceTypeArray};
+  cudaMallocArray(&resource.res.array.array, &bytes, 100, 60);
+  cudaMemcpy2DToArray(resource.res.array.array, 0, 0, x, 100, 100, 60, cudaMemcpyDeviceToDevice);
+  cudaTextureDesc smooth = {{cudaAddressModeMirror, cudaAddressModeMirror}, cudaFilterModeLinear, cudaReadModeNormalizedFloat};
+  smooth.normalizedCoords = 1;
+  Images images = {texture_of(resource, smooth)};
+  sampled<<<4, 256>>>(images.in, y);
+  cudaMallocArray(&resource.res.array.array, &floats, 64, 64, cudaArraySurfaceLoadStore);
+  cudaCreateSurfaceObject(&images.out, &resource);
+  painted<<<4, 256>>>(images);
+  sized<<<4, 256>>>(images.out, y);
+
+  cudaMalloc3DArray(&resource.res.array.array, &floats, {64, 32, 2}, cudaArrayLayered);
+  layered<<<4, 256>>>(texture_of(resource), allocate<float>());
 }
 
 int main(int argc, char **argv) {
@@ -153,6 +199,10 @@ int main(int argc, char **argv) {
     });
   for (auto &thread : threads) thread.join();
   run_graph(x, y);
+  run_textures(x, y);
+  void *variable;
+  cudaGetSymbolAddress(&variable, kept);
+  into_variable<<<4, 256>>>(x, (float *)variable);
   void *arguments[] = {&y};
   cudaLaunchCooperativeKernel(together, 4, 256, arguments);
   summed<<<16, 256>>>(x, allocate<float>(1));
