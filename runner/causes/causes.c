@@ -118,11 +118,15 @@ enum cause causes_choose(const struct loads *loads) {
 
 static double weigh_site(const struct loads *loads, enum cause cause, const struct site *site) {
     const struct site_counts *counts = &site->counts;
+    double excess = counts->sectors - counts->ideal_sectors;
     switch (cause) {
-    case CAUSE_UNCOALESCED: return counts->sectors - counts->ideal_sectors;
+    case CAUSE_UNCOALESCED: return loads_has_gaps(loads, site) ? 0 : excess;
     case CAUSE_BANK_CONFLICTS:
         return loads_is_contended(loads, site) ? 0 : counts->wavefronts - counts->ideal_wavefronts;
-    case CAUSE_DIVERGENCE: return WARP * counts->executions - counts->threads;
+    case CAUSE_DIVERGENCE:
+        if (loads_is_limited_by_gaps(loads))
+            return loads_has_gaps(loads, site) ? excess : 0;
+        return WARP * counts->executions - counts->threads;
     case CAUSE_LOCAL_MEMORY: return counts->local_sectors;
     case CAUSE_ATOMICS:
         if (atomics_queue(loads))

@@ -50,6 +50,19 @@ bool lines_opcode_is(const struct listing *listing, const struct site *site,
     return text_starts_any(unpredicated(listing, site), opcodes);
 }
 
+int lines_access_bytes(const struct listing *listing, const struct site *site) {
+    static const struct {
+        const char *modifier;
+        int bytes;
+    } widths[] = {{".U8", 1}, {".S8", 1},   {".U16", 2}, {".S16", 2},
+                  {".64", 8}, {".128", 16}, {".256", 32}};
+    const char *text = unpredicated(listing, site);
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        if (memmem(text, strcspn(text, " "), widths[i].modifier, strlen(widths[i].modifier)))
+            return widths[i].bytes;
+    return *text ? 4 : 0;
+}
+
 /* The number of the next general register in `*text`, which moves past it; or -1. */
 static long take_register(const char **text) {
     for (const char *at = *text; *at && at[1] && at[2]; at++)

@@ -16,6 +16,8 @@ struct site_counts lines_total(const struct kernel_explanation *kernel);
 /* Its opcode starts with one of `opcodes`, which ends with NULL. False when that is unknown. */
 bool lines_opcode_is(const struct listing *listing, const struct site *site,
                      const char *const *opcodes);
+/* The bytes that each thread moves, if it is a load or a store; 0 when it is not in the listing. */
+int lines_access_bytes(const struct listing *listing, const struct site *site);
 /* The instruction that `waiter` waits for when it stalls for memory, or at a barrier: the load
  * whose result it needs, or the barrier before it. NULL when that is unknown. */
 const struct site *lines_awaited(const struct listing *listing,

@@ -102,17 +102,34 @@ bool loads_is_contended(const struct loads *loads, const struct site *site) {
     return false;
 }
 
+/* Under a predicate, threads that are off are counted too, and whole warps may be. So the kernel's
+ * real requests must show it; and only for stores, since threads that load one value look alike. */
+bool loads_has_gaps(const struct loads *loads, const struct site *site) {
+    const struct site_counts *own = &site->counts;
+    if (!(own->sectors > own->ideal_sectors))
+        return false;
+    double of_full_warp = lines_access_bytes(loads->listing, site) * WARP / (double)SECTOR_BYTES;
+    if (!(own->sectors <= of_full_warp * own->executions))
+        return false;
+    if (*lines_instruction(loads->listing, site)->text != '@')
+        return own->threads < 0.75 * WARP * own->executions;
+    return lines_opcode_is(loads->listing, site, (const char *[]){"ST", NULL}) &&
+           loads->counters->store_sectors <= of_full_warp * loads->counters->store_requests;
+}
+
 static void find_waste(struct loads *loads) {
     const struct counters *counters = loads->counters;
     const struct site_counts *total = &loads->total;
     struct site_counts contended = {0};
-    double local_executions = 0;
+    double local_executions = 0, gaps = 0;
     FOR_EACH (site, loads->kernel->instructions) {
         if (loads_is_contended(loads, site))
             site_counts_add(&contended, &site->counts);
         local_executions += site->counts.local_sectors > 0 ? site->counts.executions : 0;
+        gaps += loads_has_gaps(loads, site) ? site->counts.sectors - site->counts.ideal_sectors : 0;
     }
-    find_traffic_waste(loads, CAUSE_UNCOALESCED, total->sectors - total->ideal_sectors);
+    find_traffic_waste(loads, CAUSE_UNCOALESCED, total->sectors - total->ideal_sectors - gaps);
+    find_traffic_waste(loads, CAUSE_DIVERGENCE, gaps);
     find_traffic_waste(loads, CAUSE_LOCAL_MEMORY, fmax(total->local_sectors, 0));
     loads->waste[CAUSE_LOCAL_MEMORY][UNIT_ISSUE] = share(local_executions, total->executions);
     loads->waste[CAUSE_LOCAL_MEMORY][UNIT_LOAD_STORE] = loads->waste[CAUSE_LOCAL_MEMORY][UNIT_L1];
@@ -155,4 +172,8 @@ double loads_saving(const struct loads *loads, enum cause cause) {
     for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
         highest = fmax(highest, loads->busy[unit] * (1 - loads->waste[cause][unit]));
     return loads->busy[loads->busiest] - highest;
+}
+
+bool loads_is_limited_by_gaps(const struct loads *loads) {
+    return loads->busiest >= UNIT_L1 && loads->waste[CAUSE_DIVERGENCE][loads->busiest] > 0;
 }

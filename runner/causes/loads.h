@@ -47,3 +47,8 @@ struct loads loads_of(const struct device *device, const struct listing *listing
 double loads_saving(const struct loads *loads, enum cause cause);
 /* Whether the instruction is, or retries, an atomic on shared memory whose threads collide. */
 bool loads_is_contended(const struct loads *loads, const struct site *site);
+/* Whether the access spans no more sectors than a whole warp's would, and wastes them only because
+ * some threads take no part. That is divergence, however well the addresses are laid out. */
+bool loads_has_gaps(const struct loads *loads, const struct site *site);
+/* Whether it is through such gaps, and not through idle arithmetic, that divergence costs time. */
+bool loads_is_limited_by_gaps(const struct loads *loads);

@@ -135,6 +135,11 @@ static const char *tell_bank_conflicts(const struct topic *topic) {
 static const char *tell_divergence(const struct topic *topic) {
     struct arena *arena = topic->arena;
     const struct counters *counters = topic->loads->counters;
+    if (topic->site && loads_is_limited_by_gaps(topic->loads))
+        return arena_printf(
+            arena,
+            "%s runs for only some of a warp's threads, so it moves %sx the sectors that it needs",
+            topic->place, figure(arena, topic->counts->sectors / topic->counts->ideal_sectors));
     const char *whole = figure(arena, counters->thread_instructions / counters->instructions);
     if (!topic->site)
         return arena_printf(arena, "only %s of a warp's 32 threads are active on average", whole);

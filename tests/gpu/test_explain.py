@@ -72,6 +72,12 @@ class Causes(gpu_harness.Case):
         self.assertEqual(found["compute"]["flops"], 2**22 * 512 * 2)
         self.assertNear(found["bandwidth"]["bytes"], 2 * 2**28, 0.1)
 
+    def test_sectors_that_a_branch_leaves_part_empty_are_not_called_uncoalesced(self):
+        for name, explain in self.explained(KERNELS / "gaps.yaml").items():
+            if name != "whole":
+                with self.subTest(name):
+                    self.assert_blamed(explain, name.split("-")[0])
+
     def test_a_graph_goes_kernel_by_kernel(self):
         steps = "[{kernel: copy}, {repeat: 3, steps: [{kernel: strided}]}, {kernel: contended}]"
         explain = self.explained(f"{SHARED}threads: 2**22\nlaunch: graph\nsteps: {steps}")[
