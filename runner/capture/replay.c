@@ -148,6 +148,10 @@ static void conclude(const struct proof *proof, struct captured_kernel *kernel) 
     if (!proof->draft.approach.rebuilds)
         return;
     kernel->rebuilt = agreement_of(proof->rebuilt);
+    const struct versus *versus = proof->rebuilt ? proof->rebuilt->versus : NULL;
+    if (kernel->rebuilt == AGREEMENT_UNCHECKED && versus && versus->same_code &&
+        versus->same_launch)
+        kernel->rebuilt = AGREEMENT_SAME_CODE;
     if (kernel->rebuilt == AGREEMENT_DIFFERS)
         kernel->rebuild_remark = arena_printf(
             proof->arena, "%s. The program may have been built with other macros or flags",

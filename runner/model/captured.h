@@ -10,6 +10,7 @@ enum agreement {
     AGREEMENT_CLOSE,
     AGREEMENT_UNREPEATABLE, /* the kernel does not agree with itself */
     AGREEMENT_UNCHECKED,
+    AGREEMENT_SAME_CODE, /* unchecked, but with the machine code and launch of the original */
     AGREEMENT_DIFFERS,
 };
 

@@ -15,6 +15,7 @@ static const struct {
     [AGREEMENT_CLOSE] = {.word = "close", .tone = TONE_GOOD},
     [AGREEMENT_UNREPEATABLE] = {.word = "unrepeatable", .tone = TONE_DOUBT},
     [AGREEMENT_UNCHECKED] = {.word = "unchecked", .tone = TONE_DOUBT},
+    [AGREEMENT_SAME_CODE] = {.word = "same code", .tone = TONE_GOOD},
     [AGREEMENT_DIFFERS] = {.word = "differs", .tone = TONE_BAD},
 };
 

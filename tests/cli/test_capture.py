@@ -221,7 +221,8 @@ class Capture(harness.Case):
         self.assertIn("idle.yaml: this launch changed no memory", said)
 
     def test_a_launch_that_changed_nothing_vouches_for_no_variant(self):
-        self.capture("launch('idle', x, y)", "--source", "src/k.cu")
+        said = self.capture("launch('idle', x, y)", "--source", "src/k.cu")
+        self.assertRegex(said, r"idle\.yaml .* unchecked same code")
         wanted = {"original": "identical", "rebuilt": "unchecked", "fast-math": "unchecked"}
         self.assertEqual(self.outcomes("idle"), wanted)
 

@@ -46,7 +46,7 @@ class Capture(gpu_harness.Case):
 
     def capture(self, out, *words, status=1):
         said = self.jitscope("capture", "--out", out, *words, status=status).stdout
-        row = r"^(\S+)\.yaml .* \w*B +(\w+) *(identical|close|unchecked|differs)?"
+        row = r"^(\S+)\.yaml .* \w*B +(\w+) *(identical|close|unchecked|same code|differs)?"
         listed = re.findall(row, said, re.MULTILINE)
         return said, {name: outcomes for name, *outcomes in listed}
 
@@ -56,7 +56,7 @@ class Capture(gpu_harness.Case):
         self.assertIn(alone, said)
         self.assertIn("host calls 3", alone)
         self.assertEqual(listed.pop("summed"), ["close", "close"], said)
-        self.assertEqual(listed.pop("reads_clock")[0], "unrepeatable", said)
+        self.assertEqual(listed.pop("reads_clock"), ["unrepeatable", "same code"], said)
         self.assertEqual(listed, dict.fromkeys(EXACT, ["identical", "identical"]), said)
         self.assertRegex(said, "hidden: not captured: run again from the same data")
         self.assertIn("layered: not captured: it takes a texture or a surface with layers", said)

@@ -91,6 +91,15 @@ static void the_other_limits_get_theirs(UNUSED_STATE) {
     assert_contains(finding(results, "straggler"), "held up by its last blocks");
 }
 
+static void sectors_that_a_branch_leaves_part_empty_are_divergence(UNUSED_STATE) {
+    struct results *results = recorded("gaps");
+    assert_blamed(results, "divergence-turns", "divergence");
+    assert_blamed(results, "divergence-quarter", "divergence");
+    assert_contains(finding(results, "divergence-quarter"),
+                    "runs for only some of a warp's threads, so it moves 4x the sectors");
+    assert_blamed(results, "uncoalesced-one-warp", "uncoalesced");
+}
+
 static void the_load_is_blamed_and_not_the_instruction_that_waits(UNUSED_STATE) {
     assert_contains(trial(recorded("limits"), "latency")->explain->main.instruction, "LDG");
 }
@@ -295,6 +304,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_classic_slowdowns_get_their_cause_and_line),
         TEST(the_other_limits_get_theirs),
+        TEST(sectors_that_a_branch_leaves_part_empty_are_divergence),
         TEST(the_load_is_blamed_and_not_the_instruction_that_waits),
         TEST(a_fault_too_small_for_the_time_is_not_blamed),
         TEST(a_fault_of_8x_is_not_the_reason_for_1000x),
