@@ -51,11 +51,11 @@ static uint64_t bits_of(const struct given *given, const struct leaf *leaf) {
                         leaf->is_pointer ? POINTER_BYTES : scalar_bytes(leaf->type));
 }
 
-/* Of any kind, for OBJECT_NONE. */
+/* Handles are small numbers, so only a type can say that an argument is one. */
 static const struct saved_object *object_of(const struct draft *draft, enum object_kind kind,
                                             uint64_t handle) {
     FOR_EACH (object, draft->saved->objects)
-        if ((uint64_t)object->handle == handle && (!kind || object->object.kind == kind))
+        if ((uint64_t)object->handle == handle && object->object.kind == kind)
             return object;
     return NULL;
 }
@@ -102,16 +102,7 @@ static struct leaves guess_leaves(const struct drafting *drafting, struct blob b
     if (bytes.size > POINTER_BYTES)
         return leaves;
     uint64_t bits = bytes_number(bytes, 0, bytes.size);
-    struct draft *draft = drafting->draft;
-    const struct saved_object *object = object_of(draft, OBJECT_NONE, bits);
-    if (bytes.size == POINTER_BYTES && !draft->approach.guesses_no_objects &&
-        memory_of(draft, object)) {
-        draft->has_guessed_object = true;
-        LIST_ADD(drafting->arena, leaves,
-                 {.name = "", .object = object->object.kind, .type = SCALAR_U64});
-        return leaves;
-    }
-    bool is_pointer = bytes.size == POINTER_BYTES && holder_of(draft, bits);
+    bool is_pointer = bytes.size == POINTER_BYTES && holder_of(drafting->draft, bits);
     LIST_ADD(drafting->arena, leaves,
              {.name = "",
               .is_pointer = is_pointer,
@@ -161,22 +152,33 @@ static void claim_buffer(struct drafting *drafting, const struct given *given,
     memory->name = memory->name ? memory->name : new_name(drafting, given->name, leaf->name);
 }
 
-static void claim_for_leaf(struct drafting *drafting, const struct given *given,
-                           const struct leaf *leaf) {
+static void claim_texels(struct drafting *drafting, const struct given *given,
+                         const struct leaf *leaf, uint64_t handle) {
     struct draft *draft = drafting->draft;
-    uint64_t bits = bytes_number(given->bytes, (uint64_t)leaf->offset, POINTER_BYTES);
-    const struct saved_object *object = leaf->object ? object_of(draft, leaf->object, bits) : NULL;
-    if (leaf->is_pointer && holder_of(draft, bits)) {
-        claim_buffer(drafting, given, leaf, holder_of(draft, bits), bits);
-    } else if (object && (object->obstacle || !given->leaves.count)) {
-        draft->obstacle =
-            object->obstacle ? object->obstacle : "in a struct that cannot be spelled out";
-    } else if (object) {
+    const struct saved_object *object = object_of(draft, leaf->object, handle);
+    struct draft_memory *memory = memory_of(draft, object);
+    if (!memory) {
+        draft->obstacle = object && object->obstacle
+                              ? object->obstacle
+                              : "whose memory may have been freed or unmapped";
+    } else if (!given->leaves.count) {
+        draft->obstacle = "in a struct that cannot be spelled out";
+    } else {
         struct leaf texels = {.name = leaf->name,
                               .type = object->object.type,
                               .is_const = leaf->object == OBJECT_TEXTURE};
-        claim_buffer(drafting, given, &texels, memory_of(draft, object), (uint64_t)object->address);
+        claim_buffer(drafting, given, &texels, memory, (uint64_t)object->address);
     }
+}
+
+static void claim_for_leaf(struct drafting *drafting, const struct given *given,
+                           const struct leaf *leaf) {
+    uint64_t bits = bytes_number(given->bytes, (uint64_t)leaf->offset, POINTER_BYTES);
+    struct draft_memory *memory = leaf->is_pointer ? holder_of(drafting->draft, bits) : NULL;
+    if (memory)
+        claim_buffer(drafting, given, leaf, memory, bits);
+    else if (bits && (leaf->object == OBJECT_TEXTURE || leaf->object == OBJECT_SURFACE))
+        claim_texels(drafting, given, leaf, bits);
 }
 
 static bool hides_pointer(const struct draft *draft, const struct given *given) {
@@ -293,8 +295,6 @@ static struct draft_argument spell(struct drafting *drafting, const struct given
         argument.comment = arena_printf(arena, "%s%s%s", given->typed->spelling,
                                         text_ends(given->typed->spelling, "*") ? "" : " ",
                                         given->has_name ? given->name : "");
-    else if (given->leaves.count && given->leaves.items[0].object)
-        argument.comment = "a guess, as the argument equalled this one's handle";
     return argument;
 }
 

@@ -18,7 +18,6 @@ struct approach {
     bool rebuilds;               /* there are variants that build `typed` */
     bool tries_a_flag;           /* and one of them has a flag */
     bool keeps_addresses;     /* even if no pointer is seen to hide; and keeps all that was saved */
-    bool guesses_no_objects;  /* where an argument of no known type equals a handle */
     bool expects_nothing;     /* of the program's outputs, since they differ from run to run */
     enum scalar_type guessed; /* for outputs of no known type */
 };
@@ -39,7 +38,6 @@ struct draft {
     const struct saved_launch *saved;
     struct approach approach;
     bool keeps_addresses;
-    bool has_guessed_object;
     const char *obstacle;             /* of a texture or a surface that it takes; or NULL */
     LIST(struct draft_memory) memory; /* for each of the launch's */
     struct pairs params;

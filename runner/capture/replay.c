@@ -66,7 +66,7 @@ static const char *refusal_of(const struct proof *proof) {
     const struct result *original = proof->original;
     const char *hint = proof->draft.saved->program_has_textures
                            ? ". The program makes textures or surfaces, which are captured only as "
-                             "arguments, and in a struct only with --source"
+                             "arguments, and with --source"
                            : "";
     if (original && original->check && original->check->mismatches > 0)
         return arena_printf(proof->arena,
@@ -110,16 +110,6 @@ static bool is_unrepeatable(struct proof *proof, struct approach approach) {
     if (!holds(proof))
         *proof = unchecked;
     return true;
-}
-
-/* Handles are small numbers, which a size may happen to equal. */
-static void try_as_numbers(struct proof *proof) {
-    struct proof guessed = *proof;
-    struct approach approach = proof->draft.approach;
-    approach.guesses_no_objects = true;
-    attempt(proof, approach);
-    if (!holds(proof))
-        *proof = guessed;
 }
 
 static bool leaves_out_a_change(const struct draft *draft) {
@@ -169,8 +159,6 @@ struct draft replay_prove(struct arena *arena, struct engine *engine, const char
     const char *remark = kernel->rebuild_remark;
     attempt(&proof, first.approach);
     settle_rebuilding(&proof, kernel);
-    if (agreement_of(proof.original) == AGREEMENT_DIFFERS && proof.draft.has_guessed_object)
-        try_as_numbers(&proof);
     struct approach at_addresses = proof.draft.approach;
     at_addresses.keeps_addresses = true;
     /* It may write pointers, subtract two, or read backwards from one. */

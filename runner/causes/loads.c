@@ -102,8 +102,9 @@ bool loads_is_contended(const struct loads *loads, const struct site *site) {
     return false;
 }
 
-/* Under a predicate, threads that are off are counted too, and whole warps may be. So the kernel's
- * real requests must show it; and only for stores, since threads that load one value look alike. */
+/* Threads must share sectors, or a few of them may just as well be scattered. Under a predicate,
+ * threads that are off are counted too, and whole warps may be. There it must be a narrow store,
+ * since threads that load one value look alike, and the kernel's real requests must agree. */
 bool loads_has_gaps(const struct loads *loads, const struct site *site) {
     const struct site_counts *own = &site->counts;
     if (!(own->sectors > own->ideal_sectors))
@@ -112,8 +113,9 @@ bool loads_has_gaps(const struct loads *loads, const struct site *site) {
     if (!(own->sectors <= of_full_warp * own->executions))
         return false;
     if (*lines_instruction(loads->listing, site)->text != '@')
-        return own->threads < 0.75 * WARP * own->executions;
+        return own->threads < 0.75 * WARP * own->executions && own->sectors < 0.75 * own->threads;
     return lines_opcode_is(loads->listing, site, (const char *[]){"ST", NULL}) &&
+           of_full_warp <= 4 && own->ideal_sectors > own->executions &&
            loads->counters->store_sectors <= of_full_warp * loads->counters->store_requests;
 }
 

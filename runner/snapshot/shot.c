@@ -8,7 +8,12 @@
 #include "snapshot/spool.h"
 #include "snapshot/textures.h"
 
-enum { EARLIER_WORK_PATIENCE_S = 60, LAUNCH_PATIENCE_S = 10, NEIGHBOURS_IN_ROOM = 16 };
+enum {
+    EARLIER_WORK_PATIENCE_S = 60,
+    LAUNCH_PATIENCE_S = 10,
+    NEIGHBOURS_IN_ROOM = 16,
+    TEXTURES_IN_ROOM = 4
+};
 
 /* A CUDA array has no address, so it is read from a copy on the host. */
 struct array_copy {
@@ -110,9 +115,9 @@ static int64_t reach_array(struct shot *shot, const struct texture *texture) {
     FOR_EACH (copy, shot->arrays)
         if (copy->texture.array == texture->array)
             return (intptr_t)copy->bytes;
-    size_t size = textures_array_bytes(texture);
-    char *bytes = size <= spool_room() ? arena_alloc(shot->arena, size, 1) : NULL;
-    if (!bytes || !textures_read_array(texture, bytes))
+    size_t size = textures_bytes(texture);
+    char *bytes = arena_alloc(shot->arena, size, 1);
+    if (!textures_read_array(texture, bytes))
         return 0;
     LIST_ADD(shot->arena, shot->arrays, {.texture = *texture, .bytes = bytes});
     LIST_ADD(shot->arena, shot->saved.memory,
@@ -120,15 +125,18 @@ static int64_t reach_array(struct shot *shot, const struct texture *texture) {
     return (intptr_t)bytes;
 }
 
+/* The word may be a number, and then the texture should not crowd out what is needed. */
 static void follow_handle(struct shot *shot, enum object_kind kind, uint64_t word) {
     const struct texture *texture = textures_find(kind, word);
     if (!texture)
         return;
     struct saved_object saved = texture->saved;
+    if (!saved.obstacle && textures_bytes(texture) > spool_room() / TEXTURES_IN_ROOM)
+        saved.obstacle = "that is over a quarter of what --max-size leaves";
     if (!saved.obstacle && !texture->array)
         reach_address(shot, (uint64_t)saved.address);
     else if (!saved.obstacle && !(saved.address = reach_array(shot, texture)))
-        saved.obstacle = "with an array that cannot be read, or is over --max-size";
+        saved.obstacle = "whose array cannot be read";
     LIST_ADD(shot->arena, shot->saved.objects, saved);
 }
 

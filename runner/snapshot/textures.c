@@ -144,7 +144,7 @@ static CUDA_MEMCPY3D copy_of(const struct texture *texture) {
                            .Depth = object->rank > 2 ? (size_t)object->size[2] : 1};
 }
 
-size_t textures_array_bytes(const struct texture *texture) {
+size_t textures_bytes(const struct texture *texture) {
     CUDA_MEMCPY3D copy = copy_of(texture);
     return copy.WidthInBytes * copy.Height * copy.Depth;
 }

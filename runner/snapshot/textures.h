@@ -21,6 +21,7 @@ bool textures_were_made(void);
 
 /* Among those of the current context; or NULL. */
 const struct texture *textures_find(enum object_kind kind, uint64_t handle);
-size_t textures_array_bytes(const struct texture *texture);
+/* Of its texels. */
+size_t textures_bytes(const struct texture *texture);
 /* Copies its array, with no gaps between the rows. */
 bool textures_read_array(const struct texture *texture, void *out);

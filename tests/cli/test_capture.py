@@ -133,26 +133,32 @@ class Capture(harness.Case):
         wanted = dict.fromkeys(["original", "rebuilt", "fast-math"], "identical")
         self.assertEqual(self.outcomes("scale"), wanted)
 
-    def test_textures_and_surfaces_are_described_with_the_source_or_without(self):
+    def test_textures_and_surfaces_are_described(self):
         kinds = {
             "array": "size: [16, 4], filter: linear}",
             "linear": "size: [64], memory: linear}",
             "pitched": "size: [12, 4], pitch: 64, filter: linear}",
         }
         for kind, words in kinds.items():
-            for options, name in ((("--source", "src/k.cu"), "in"), ((), "arg2")):
-                with self.subTest(kind=kind, options=options):
-                    shutil.rmtree(self.out, ignore_errors=True)
-                    program = f"launch('fetch', image(x, '{kind}'), image(unused, 'surface'))"
-                    self.assertRegex(self.capture(program, *options), r"fetch\.yaml .* identical")
-                    self.assertIn(f"- {{texture: {name}, type: f32, {words}", self.text("fetch"))
-                    self.assertRegex(self.text("fetch"), r"- {surface: \w+, type: f32, size: \[16, 4")
-                    self.assertEqual(set(self.outcomes("fetch").values()), {"identical"})
+            with self.subTest(kind):
+                shutil.rmtree(self.out, ignore_errors=True)
+                program = f"launch('fetch', image(x, '{kind}'), image(unused, 'surface'))"
+                self.capture(program, "--source", "src/k.cu")
+                self.assertIn(f"- {{texture: in, type: f32, {words}", self.text("fetch"))
+                self.assertIn("- {surface: out, type: f32, size: [16, 4]}", self.text("fetch"))
+                self.assertEqual(set(self.outcomes("fetch").values()), {"identical"})
 
-    def test_a_texture_that_no_experiment_can_describe_is_listed_with_the_reason(self):
-        program = "launch('fetch', image(x, 'array', flags=1), image(y, 'surface'))"
-        said = self.capture(program, "--source", "src/k.cu", status=1)
-        self.assertIn("not captured: it takes a texture or a surface with layers", said)
+    def test_a_texture_that_is_not_captured_is_listed_with_the_reason(self):
+        source = ("--source", "src/k.cu")
+        for texture, options, reason in (
+            ("image(x, 'array', flags=1)", source, "a texture or a surface with layers"),
+            ("x", source, "whose memory may have been freed"),
+            ("image(x, 'array')", (), "only as arguments, and with --source"),
+        ):
+            with self.subTest(reason):
+                program = f"launch('fetch', {texture}, image(y, 'surface'))"
+                said = self.capture(program, *options, status=1)
+                self.assertRegex(said, f"fetch: not captured: .*{reason}")
 
     def test_a_struct_is_spelled_out_by_field(self):
         self.capture("launch('tuned', 0x3DCCCCCD_FFFFFFFD, y)", "--source", "src/k.cu")

@@ -73,12 +73,10 @@ class Capture(gpu_harness.Case):
         )
         self.assertIn("{f32: 3.0}", (self.folder / "bare/again.yaml").read_text())
 
-        textured = ["fetched", "pitched", "sampled", "sized"]
-        options = [f"--kernel={name}" for name in (*textured, "painted")]
+        options = [f"--kernel={name}" for name in ("sampled", "painted", "sized")]
         said, listed = self.capture("untyped", *options, "./program")
-        self.assertEqual(listed, dict.fromkeys(textured, ["identical", ""]), said)
-        self.assertIn("painted: not captured", said)
-        self.assertNotIn("surface", (self.folder / "untyped/sized.yaml").read_text())
+        self.assertEqual(listed, {"sized": ["identical", ""]}, said)
+        self.assertRegex(" ".join(said.split()), "sampled.*: not captured: .* --source")
 
         said, listed = self.capture("crashed", "./program", "crash")
         self.assertEqual(listed, {"ramp": ["identical", ""]}, said)

@@ -18,4 +18,10 @@ __global__ void one_warp_in_eight(const float *x, float *y) {
   float v = ((const volatile float *)x)[INDEX];
   if (threadIdx.x < 32) y[blockIdx.x * 256 + threadIdx.x * 8] = v; // uncoalesced
 }
+
+__global__ void half_gather(const float *x, float *y) {
+  if (threadIdx.x % 32 >= 16) return;
+  float4 v = ((const float4 *)x)[INDEX * 2654435761u >> 9]; // uncoalesced
+  if (v.x + v.y + v.z + v.w < 0) y[0] = 1;
+}
 }

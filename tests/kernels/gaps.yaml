@@ -10,3 +10,4 @@ variants:
   divergence-turns: {kernel: in_turns}
   divergence-quarter: {kernel: one_in_four}
   uncoalesced-one-warp: {kernel: one_warp_in_eight}
+  uncoalesced-gather: {kernel: half_gather}

@@ -143,7 +143,7 @@ void run_textures(float *x, float *y) {
   cudaMallocArray(&resource.res.array.array, &floats, 64, 64, cudaArraySurfaceLoadStore);
   cudaCreateSurfaceObject(&images.out, &resource);
   painted<<<4, 256>>>(images);
-  sized<<<4, 256>>>(images.out, y);
+  sized<<<4, 256>>>(first, y); // a number that equals a handle
 
   cudaMalloc3DArray(&resource.res.array.array, &floats, {64, 32, 2}, cudaArrayLayered);
   layered<<<4, 256>>>(texture_of(resource), allocate<float>());
