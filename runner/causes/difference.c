@@ -144,6 +144,13 @@ static struct difference find_waits(const struct loads *slow, const struct loads
     return best;
 }
 
+/* The kernel lasts until its slowest multiprocessor ends. */
+static struct difference find_tail(const struct loads *slow, const struct loads *fast, double gap) {
+    return 1 - slow->filled / fast->filled >= fmax(enough(gap), CLOSE / 2)
+               ? of(DIFFERENCE_TAIL, 1 - slow->filled, 1 - fast->filled)
+               : (struct difference){0};
+}
+
 /* From the reasons that say most to those that say least. */
 struct difference difference_find(const struct loads *slow, const struct loads *fast, double gap) {
     if (cause_accounts(slow, fast, gap))
@@ -155,5 +162,6 @@ struct difference difference_find(const struct loads *slow, const struct loads *
         return of(DIFFERENCE_WARPS, slow->counters->occupancy, fast->counters->occupancy);
     if (slow->busy[slow->busiest] >= SATURATED && unit_accounts(slow, fast, slow->busiest, gap))
         return of_unit(slow, fast, slow->busiest);
-    return find_waits(slow, fast, gap);
+    struct difference waits = find_waits(slow, fast, gap);
+    return waits.kind ? waits : find_tail(slow, fast, gap);
 }

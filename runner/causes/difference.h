@@ -14,6 +14,7 @@ enum difference_kind {
     DIFFERENCE_UNIT,  /* it gives some other unit more to do */
     DIFFERENCE_WARPS, /* it has fewer of them to hide its waits */
     DIFFERENCE_WAITS, /* its warps wait longer */
+    DIFFERENCE_TAIL,  /* the share of the time in which multiprocessors idle */
 };
 
 struct difference {

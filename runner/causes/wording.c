@@ -314,6 +314,11 @@ const char *wording_difference(struct arena *arena, const struct difference *dif
                             "it has %s warps at hand to hide its waits: %.0f%% occupancy, against "
                             "%.0f%% in %s.",
                             is_slower ? "fewer" : "more", ours * 100, theirs * 100, name);
+    case DIFFERENCE_TAIL:
+        return arena_printf(arena,
+                            "its multiprocessors idle for %.0f%% of the time while others finish, "
+                            "against %.0f%% in %s.",
+                            ours * 100, theirs * 100, name);
     default:
         assert(difference->kind == DIFFERENCE_WAITS);
         return arena_printf(arena, "its warps wait %s %s %s than those of %s.",

@@ -98,6 +98,12 @@ static void sectors_that_a_branch_leaves_part_empty_are_divergence(UNUSED_STATE)
     assert_contains(finding(results, "divergence-quarter"),
                     "runs for only some of a warp's threads, so it moves 4x the sectors");
     assert_blamed(results, "uncoalesced-one-warp", "uncoalesced");
+    assert_blamed(results, "uncoalesced-gather", "uncoalesced");
+}
+
+static void a_longer_tail_is_the_reason_when_no_work_or_wait_is(UNUSED_STATE) {
+    assert_contains(finding(recorded("register-cap"), "cap-64"),
+                    "idle for 13% of the time while others finish, against 7% in uncapped");
 }
 
 static void the_load_is_blamed_and_not_the_instruction_that_waits(UNUSED_STATE) {
@@ -305,6 +311,7 @@ int main(void) {
         TEST(the_classic_slowdowns_get_their_cause_and_line),
         TEST(the_other_limits_get_theirs),
         TEST(sectors_that_a_branch_leaves_part_empty_are_divergence),
+        TEST(a_longer_tail_is_the_reason_when_no_work_or_wait_is),
         TEST(the_load_is_blamed_and_not_the_instruction_that_waits),
         TEST(a_fault_too_small_for_the_time_is_not_blamed),
         TEST(a_fault_of_8x_is_not_the_reason_for_1000x),
