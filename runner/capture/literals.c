@@ -38,7 +38,7 @@ const char *literals_hex(struct arena *arena, struct blob bytes) {
 }
 
 const char *literals_object(struct arena *arena, const struct object *object, const char *place) {
-    static const char *const edges[] = {"wrap", "clamp", "mirror", "border"};
+    static const char *const edges[] = {EDGE_NAMES};
     bool is_texture = object->kind == OBJECT_TEXTURE;
     struct text text = {.arena = arena};
     text_printf(&text, "{%s: %s, type: %s, size: [", is_texture ? "texture" : "surface", place,

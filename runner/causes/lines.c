@@ -50,17 +50,21 @@ bool lines_opcode_is(const struct listing *listing, const struct site *site,
     return text_starts_any(unpredicated(listing, site), opcodes);
 }
 
-int lines_access_bytes(const struct listing *listing, const struct site *site) {
+/* `text` starts at the opcode. */
+static int access_bytes(const char *text) {
     static const struct {
         const char *modifier;
         int bytes;
     } widths[] = {{".U8", 1}, {".S8", 1},   {".U16", 2}, {".S16", 2},
                   {".64", 8}, {".128", 16}, {".256", 32}};
-    const char *text = unpredicated(listing, site);
     for (size_t i = 0; i < COUNT_OF(widths); i++)
         if (memmem(text, strcspn(text, " "), widths[i].modifier, strlen(widths[i].modifier)))
             return widths[i].bytes;
     return *text ? 4 : 0;
+}
+
+int lines_access_bytes(const struct listing *listing, const struct site *site) {
+    return access_bytes(unpredicated(listing, site));
 }
 
 /* The number of the next general register in `*text`, which moves past it; or -1. */
@@ -72,10 +76,7 @@ static long take_register(const char **text) {
 }
 
 static bool needs_result(const char *user, const char *load) {
-    size_t opcode_size = strcspn(load, " ");
-    long count = memmem(load, opcode_size, ".128", 4)  ? 4
-                 : memmem(load, opcode_size, ".64", 3) ? 2
-                                                       : 1;
+    long count = (access_bytes(load) + 3) / 4; /* of registers */
     long first = take_register(&load);
     for (long used; first >= 0 && (used = take_register(&user)) >= 0;)
         if (used >= first && used - first < count)

@@ -8,6 +8,7 @@ enum { TENSOR_MAP_BYTES = 128, MOST_RANK = 5 };
 
 /* These are numbered as the driver numbers them. */
 enum edge { EDGE_WRAP, EDGE_CLAMP, EDGE_MIRROR, EDGE_BORDER };
+#define EDGE_NAMES "wrap", "clamp", "mirror", "border"
 enum { INTERLEAVE_32B = 2, SWIZZLE_32B = 1, SWIZZLE_128B = 3 };
 
 /* How a tensor map treats f32 elements. */

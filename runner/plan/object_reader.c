@@ -151,7 +151,7 @@ static bool read_texture(struct reading in) {
     texture->normalized_coordinates = node_is_true(given(in, "normalized"));
     if (!read_image(in) ||
         !read_choice(in, "filter", NAMES("point", "linear"), &texture->filters) ||
-        !read_choice(in, "edge", NAMES("wrap", "clamp", "mirror", "border"), &texture->edge) ||
+        !read_choice(in, "edge", NAMES(EDGE_NAMES), &texture->edge) ||
         !read_choice(in, "read", NAMES("element", "normalized"), &texture->normalized_values))
         return false;
     bool samples = texture->rank > 1 || texture->filters || given(in, "edge") ||
