@@ -7,12 +7,13 @@
 #define CLOSE 0.1 /* a unit within this of the busiest is as much the limit */
 #define NOTABLE (1. / 3)
 #define SATURATED 0.75
+#define NOISE 0.025 /* by which counters differ between runs */
 
 /* The share of the slower's time that takes it halfway to the faster's as a ratio, so that a 2x
  * fault does not pass for the reason of a 26x gap; and more than counters differ by between runs.
  */
 static double enough(double gap) {
-    return fmax(1 - sqrt(1 - gap), 0.025);
+    return fmax(1 - sqrt(1 - gap), NOISE);
 }
 
 /* The share of the slower's time that it would save with only the faster's share of waste. */
@@ -128,10 +129,10 @@ static bool warps_account(const struct loads *slow, const struct loads *fast, do
 }
 
 /* Beside a unit at its peak, warps wait for one thing or another as chance has it. */
-static struct difference find_waits(const struct loads *slow, const struct loads *fast,
-                                    double gap) {
+static struct difference find_waits(const struct loads *slow, const struct loads *fast, double gap,
+                                    double least) {
     struct difference best = {0};
-    double most = enough(gap);
+    double most = least;
     for (enum stall stall = STALL_NONE + 1; stall < STALL_OTHER; stall++) {
         double before = slow->stalls[stall], after = fast->stalls[stall] * (1 - gap);
         if (slow->busy[slow->busiest] < SATURATED + CLOSE && after > 0 && before > 1.25 * after &&
@@ -144,11 +145,17 @@ static struct difference find_waits(const struct loads *slow, const struct loads
     return best;
 }
 
-/* The kernel lasts until its slowest multiprocessor ends. */
+/* The kernel lasts until its slowest multiprocessor ends. Warps are sampled only before theirs
+ * does, so a longer tail and longer waits are separate parts of the time, and add up. */
 static struct difference find_tail(const struct loads *slow, const struct loads *fast, double gap) {
-    return 1 - slow->filled / fast->filled >= fmax(enough(gap), CLOSE / 2)
-               ? of(DIFFERENCE_TAIL, 1 - slow->filled, 1 - fast->filled)
-               : (struct difference){0};
+    double tail = 1 - slow->filled / fast->filled;
+    if (tail >= fmax(enough(gap), CLOSE / 2))
+        return (struct difference){.kind = DIFFERENCE_TAIL};
+    if (!(tail >= NOISE))
+        return (struct difference){0};
+    struct difference both = find_waits(slow, fast, gap, fmax(enough(gap) - tail, NOISE));
+    both.kind = both.kind ? DIFFERENCE_TAIL_AND_WAITS : DIFFERENCE_UNKNOWN;
+    return both;
 }
 
 /* From the reasons that say most to those that say least. */
@@ -162,6 +169,6 @@ struct difference difference_find(const struct loads *slow, const struct loads *
         return of(DIFFERENCE_WARPS, slow->counters->occupancy, fast->counters->occupancy);
     if (slow->busy[slow->busiest] >= SATURATED && unit_accounts(slow, fast, slow->busiest, gap))
         return of_unit(slow, fast, slow->busiest);
-    struct difference waits = find_waits(slow, fast, gap);
+    struct difference waits = find_waits(slow, fast, gap, enough(gap));
     return waits.kind ? waits : find_tail(slow, fast, gap);
 }

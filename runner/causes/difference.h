@@ -14,7 +14,8 @@ enum difference_kind {
     DIFFERENCE_UNIT,  /* it gives some other unit more to do */
     DIFFERENCE_WARPS, /* it has fewer of them to hide its waits */
     DIFFERENCE_WAITS, /* its warps wait longer */
-    DIFFERENCE_TAIL,  /* the share of the time in which multiprocessors idle */
+    DIFFERENCE_TAIL,  /* its multiprocessors idle longer while others finish */
+    DIFFERENCE_TAIL_AND_WAITS,
 };
 
 struct difference {

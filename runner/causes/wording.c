@@ -279,6 +279,21 @@ static const char *const counted[][2] = {
     [DIFFERENCE_GLOBAL_ACCESSES] = {"it makes", "requests to global memory"},
     [DIFFERENCE_SHARED_ACCESSES] = {"it takes", "turns of shared memory"}};
 
+static const char *tell_tail(struct arena *arena, const struct loads *own,
+                             const struct loads *other, const char *name) {
+    return arena_printf(arena,
+                        "its multiprocessors idle for %.0f%% of the time while others finish, "
+                        "against %.0f%% in %s",
+                        (1 - own->filled) * 100, (1 - other->filled) * 100, name);
+}
+
+static const char *tell_waits(struct arena *arena, const struct difference *difference,
+                              const char *name, bool is_slower) {
+    return arena_printf(arena, "its warps wait %s %s %s than those of %s.",
+                        units_factor(arena, difference->amounts[0] / difference->amounts[1]),
+                        is_slower ? "longer" : "less", stall_words[difference->stall], name);
+}
+
 const char *wording_difference(struct arena *arena, const struct difference *difference,
                                const struct loads *own, const struct loads *other, const char *name,
                                bool is_slower) {
@@ -314,15 +329,12 @@ const char *wording_difference(struct arena *arena, const struct difference *dif
                             "it has %s warps at hand to hide its waits: %.0f%% occupancy, against "
                             "%.0f%% in %s.",
                             is_slower ? "fewer" : "more", ours * 100, theirs * 100, name);
-    case DIFFERENCE_TAIL:
-        return arena_printf(arena,
-                            "its multiprocessors idle for %.0f%% of the time while others finish, "
-                            "against %.0f%% in %s.",
-                            ours * 100, theirs * 100, name);
+    case DIFFERENCE_TAIL: return arena_printf(arena, "%s.", tell_tail(arena, own, other, name));
+    case DIFFERENCE_TAIL_AND_WAITS:
+        return arena_printf(arena, "%s; and %s", tell_tail(arena, own, other, name),
+                            tell_waits(arena, difference, name, is_slower));
     default:
         assert(difference->kind == DIFFERENCE_WAITS);
-        return arena_printf(arena, "its warps wait %s %s %s than those of %s.",
-                            units_factor(arena, difference->amounts[0] / difference->amounts[1]),
-                            is_slower ? "longer" : "less", stall_words[difference->stall], name);
+        return tell_waits(arena, difference, name, is_slower);
     }
 }

@@ -106,6 +106,17 @@ static void a_longer_tail_is_the_reason_when_no_work_or_wait_is(UNUSED_STATE) {
                     "idle for 13% of the time while others finish, against 7% in uncapped");
 }
 
+static void a_tail_and_waits_that_each_fall_short_add_up(UNUSED_STATE) {
+    struct results *results = recorded("register-cap");
+    struct counters *counters = &trial(results, "cap-64")->explain->main.counters;
+    counters->busiest_sm_busy = 0.98;
+    apply_rules(results);
+    assert_contains(finding(results, "cap-64"), "against 7% in uncapped; and its warps wait");
+    counters->busiest_sm_busy = 0.95;
+    apply_rules(results);
+    assert_contains(finding(results, "cap-64"), "do not show why");
+}
+
 static void the_load_is_blamed_and_not_the_instruction_that_waits(UNUSED_STATE) {
     assert_contains(trial(recorded("limits"), "latency")->explain->main.instruction, "LDG");
 }
@@ -312,6 +323,7 @@ int main(void) {
         TEST(the_other_limits_get_theirs),
         TEST(sectors_that_a_branch_leaves_part_empty_are_divergence),
         TEST(a_longer_tail_is_the_reason_when_no_work_or_wait_is),
+        TEST(a_tail_and_waits_that_each_fall_short_add_up),
         TEST(the_load_is_blamed_and_not_the_instruction_that_waits),
         TEST(a_fault_too_small_for_the_time_is_not_blamed),
         TEST(a_fault_of_8x_is_not_the_reason_for_1000x),
